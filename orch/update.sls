@@ -1,5 +1,6 @@
 {#- Takes a live cluster through reboots, package upgrades and new versions. #}
 {%- set nodes = 'G@roles:kube-master or G@roles:kube-minion or G@roles:etcd' %}
+{%- set control_plane = 'G@roles:kube-master or G@roles:etcd' %}
 {%- set update = pillar['update'] %}
 
 Check the pillar and the machines:
@@ -18,11 +19,20 @@ Commit the plan:
   kube.commit_plan:
     - failhard: true
 
-Stage the programs:
+# One at a time: hundreds of megabytes delay the syncs of a member that shares the disk.
+Stage the control plane's programs:
   salt.state:
-    - tgt: {{ nodes }}
+    - tgt: {{ control_plane }}
+    - sls: hakube.stage
+    - batch: 1
+    - failhard: true
+
+Stage the workers' programs:
+  salt.state:
+    - tgt: G@roles:kube-minion and not ( {{ control_plane }} )
     - sls: hakube.stage
     - batch: {{ pillar.default_batch|json }}
+    - allow_empty: true
     - failhard: true
 
 Snapshot etcd:
