@@ -130,6 +130,10 @@ Wait for DNS:
   kube.await_dns:
     - require: [Wait for Ready nodes]
 
+Deploy dex:
+  kube.deploy_dex:
+    - require: [Wait for DNS]
+
 Show the way in:
   kube.show_access:
-    - require: [Close the founding, Wait for DNS, Install the emergency tools]
+    - require: [Close the founding, Deploy dex, Install the emergency tools]

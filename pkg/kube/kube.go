@@ -57,7 +57,7 @@ func New(parts master.Parts) (_ master.Extension, err error) {
 		return nil, err
 	}
 	// In the order in which their duties go: a master that a restore left out is stopped before it could join.
-	k.features = []feature{k.building(), k.snapshotting(), k.membership(), k.certificates(), k.joining(), k.updates(), k.backups()}
+	k.features = []feature{k.building(), k.snapshotting(), k.membership(), k.certificates(), k.joining(), k.updates(), k.backups(), k.frontDoor(), k.login(), k.proxying()}
 	return k, nil
 }
 

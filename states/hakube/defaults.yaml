@@ -54,6 +54,8 @@ images:
   pause: registry.k8s.io/pause:3.10.1
   haproxy: docker.io/library/haproxy:3.2.7-alpine
   coredns: registry.k8s.io/coredns/coredns:v1.12.1
+  dex: ghcr.io/dexidp/dex:v2.44.0
+  traefik: docker.io/library/traefik:v3.7.1
   preload: []
 
 artifacts:
@@ -62,6 +64,29 @@ artifacts:
 
 addons:
   manifests: []
+
+dex:
+  enabled: false
+  node_port: 32000
+  issuer: null
+  admin_group: null
+  ldap: []
+  oidc: []
+  users: []
+  clients: []
+
+registries: []
+
+machine:
+  time:
+    sync: false
+    servers: []
+  container_disk:
+    device: null
+    filesystem: ext4
+  firewall:
+    enabled: false
+    allow: [22/tcp]
 
 paths:
   bin_dir: null

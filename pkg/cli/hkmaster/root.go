@@ -33,7 +33,7 @@ func Main(args []string) int {
 		c.serve(), c.token(), c.minion(), c.role(), c.run(), c.events(),
 		c.orch(), c.status(), c.kubeconfig(), c.artifact(), c.lock(), c.node(),
 	)
-	root.AddCommand(slices.Concat(c.snapshots(), c.certs(), c.backups())...)
+	root.AddCommand(slices.Concat(c.snapshots(), c.certs(), c.backups(), c.proxies(), c.jobs(), c.lints(), c.secrets())...)
 	return exit.Run(root, args)
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -101,7 +102,10 @@ func Artifacts(nodes []*hakubev1.ClusterNode, s settings.Settings) (refs []artif
 		if !node.HasRole(Master, Worker) {
 			continue
 		}
-		for _, image := range append([]settings.Image{s.Images.Pause, s.Images.HAProxy, s.Images.CoreDNS}, s.Images.Preload...) {
+		for _, image := range slices.Sorted(maps.Values(s.ImagesInUse())) {
+			need(image, artifact.Image)
+		}
+		for _, image := range s.Images.Preload {
 			need(string(image), artifact.Image)
 		}
 		versions := map[string]settings.Version{"containerd": s.Containerd.Version, "runc": s.Containerd.RuncVersion, "cni": s.Containerd.CNIVersion}

@@ -25,7 +25,7 @@ func (p *planner) settle() {
 		DnsDomain: string(s.Network.DNSDomain), NetworkPlugin: s.Network.Plugin, InfraDomain: string(s.InfraDomain),
 		ApiServiceAddress: advance(services, apiServiceOffset, 0).String(), DnsServiceAddress: advance(services, dnsServiceOffset, 0).String(),
 		ApiUrl: p.apiURL(),
-		Images: map[string]string{"pause": string(s.Images.Pause), "haproxy": string(s.Images.HAProxy), "coredns": string(s.Images.CoreDNS)},
+		Images: s.ImagesInUse(),
 	}
 	names := []string{string(s.API.Server.ExternalFQDN), string(s.API.LB.Address)}
 	for _, name := range s.API.Server.ExtraSANs {

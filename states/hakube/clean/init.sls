@@ -6,6 +6,8 @@
 include:
   - hakube.clean.kubernetes
   - etcd.retired
+  - hakube.clean.lb
+  - hakube.clean.machine
   {%- if record.pods %}
   - hakube.clean.pods
   {%- endif %}

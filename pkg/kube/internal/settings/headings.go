@@ -11,7 +11,8 @@ import (
 // headings are the keys that hold further keys of the schema.
 var headings = []string{
 	"kubernetes", "kubernetes:extra_args", "etcd", "etcd:snapshots", "api", "api:server", "api:lb",
-	"network", "proxy", "containerd", "images", "artifacts", "addons", "paths",
+	"network", "proxy", "containerd", "images", "artifacts", "addons",
+	"dex", "machine", "machine:time", "machine:container_disk", "machine:firewall", "paths",
 	"reboot", "reboot:window", "update", "update:hooks", "update:drain",
 	"cluster", "backup", "certificates",
 }

@@ -76,7 +76,7 @@ func (s Settings) crossCheck(pillar *value.Dict) (problems schema.Problems) {
 	if _, err := target.Parse(s.Update.Target, ""); err != nil {
 		require(false, "update:target", err.Error())
 	}
-	return problems
+	return slices.Concat(problems, s.checkDex(pillar), s.checkRegistries(pillar), s.checkMachine(pillar))
 }
 
 func notSLSName(name string) bool {
@@ -99,7 +99,7 @@ var clusterWide = []string{
 	"kubernetes:version", "etcd:version", "etcd:masters", "etcd:token", "api", "internal_infra_domain", "default_batch",
 	"network:pod_cidr", "network:service_cidr", "network:node_cidr", "network:dns_domain", "network:plugin", "network:upstream_dns",
 	"containerd:version", "containerd:runc_version", "containerd:cni_version", "images", "artifacts", "addons",
-	"update:force", "update:packages", "update:target", "cluster", "etcd:snapshots", "backup", "certificates", "reactor",
+	"update:force", "update:packages", "update:target", "cluster", "etcd:snapshots", "backup", "certificates", "reactor", "dex",
 }
 
 // Strays reports the cluster-wide keys that a minion's pillar sets otherwise

@@ -23,6 +23,9 @@ type Settings struct {
 	Images       Images       `arg:"images"`
 	Artifacts    Artifacts    `arg:"artifacts"`
 	Addons       Addons       `arg:"addons"`
+	Dex          Dex          `arg:"dex"`
+	Registries   Registries   `arg:"registries"`
+	Machine      Machine      `arg:"machine"`
 	Paths        Paths        `arg:"paths"`
 	Reboot       Reboot       `arg:"reboot"`
 	Update       Update       `arg:"update"`
@@ -119,7 +122,18 @@ type Images struct {
 	Pause   Image   `arg:"pause,required"`
 	HAProxy Image   `arg:"haproxy,required"`
 	CoreDNS Image   `arg:"coredns,required"`
+	Dex     Image   `arg:"dex,required"`
+	Traefik Image   `arg:"traefik,required"`
 	Preload []Image `arg:"preload"`
+}
+
+// ImagesInUse names, by purpose, the images of hakube's own pods.
+func (s Settings) ImagesInUse() map[string]string {
+	images := map[string]string{"pause": string(s.Images.Pause), "haproxy": string(s.Images.HAProxy), "coredns": string(s.Images.CoreDNS)}
+	if s.Dex.Enabled {
+		images["dex"] = string(s.Images.Dex)
+	}
+	return images
 }
 
 // Artifacts is the heading "artifacts".

@@ -1,0 +1,3 @@
+package kube
+
+func (k *kube) frontDoor() feature { return feature{} }

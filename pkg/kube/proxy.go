@@ -1,0 +1,3 @@
+package kube
+
+func (k *kube) proxying() feature { return feature{} }

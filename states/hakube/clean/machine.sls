@@ -1,0 +1,1 @@
+{#- What the heading "machine" of the pillar has set up. #}
