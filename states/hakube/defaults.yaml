@@ -28,7 +28,18 @@ api:
     extra_sans: []
   lb:
     address: null
+    second_address: null
     port: 8443
+    unicast: false
+    router_id: null
+    stats:
+      enabled: false
+      port: 8404
+      user: admin
+      password: null
+
+ingress:
+  ports: {}
 
 network:
   plugin: vxlan
@@ -64,6 +75,7 @@ artifacts:
 
 addons:
   manifests: []
+  traefik: false
 
 dex:
   enabled: false

@@ -20,7 +20,12 @@ const (
 	Master = "kube-master"
 	Worker = "kube-minion"
 	Etcd   = "etcd"
+	// Balancer machines hold the virtual address, and speak VRRP with each other.
+	Balancer = "lb"
 )
+
+// Roles lists them all, sorted.
+func Roles() []string { return []string{Etcd, Master, Worker, Balancer} }
 
 // The commands that remedies and notes point to.
 const (

@@ -10,7 +10,7 @@ import (
 
 // headings are the keys that hold further keys of the schema.
 var headings = []string{
-	"kubernetes", "kubernetes:extra_args", "etcd", "etcd:snapshots", "api", "api:server", "api:lb",
+	"kubernetes", "kubernetes:extra_args", "etcd", "etcd:snapshots", "api", "api:server", "api:lb", "api:lb:stats", "ingress",
 	"network", "proxy", "containerd", "images", "artifacts", "addons",
 	"dex", "machine", "machine:time", "machine:container_disk", "machine:firewall", "paths",
 	"reboot", "reboot:window", "update", "update:hooks", "update:drain",

@@ -33,7 +33,7 @@ func (s Settings) crossCheck(pillar *value.Dict) (problems schema.Problems) {
 		require(*mtu >= 576 && *mtu <= 65535, "network:mtu", "must be from 576 to 65535")
 	}
 	// Templates read these, and to Jinja the text "false" is true.
-	for _, key := range []string{"containerd:restrict_oom_score_adj", "reboot:auto", "update:force", "update:packages"} {
+	for _, key := range []string{"containerd:restrict_oom_score_adj", "reboot:auto", "update:force", "update:packages", "api:lb:stats:enabled"} {
 		given, _ := value.Lookup(pillar, key, ":")
 		require(given == nil || given == true || given == false, key, "must be true or false, without quotes")
 	}
@@ -49,7 +49,6 @@ func (s Settings) crossCheck(pillar *value.Dict) (problems schema.Problems) {
 		}
 	}
 	require(s.Certificates.Lifetime >= time.Minute && s.Certificates.Lifetime <= pki.LeafLifetime, "certificates:lifetime", "must be from 1m to 8760h")
-	require(s.API.LB.Port > 0, "api:lb:port", "must be from 1 to 65535")
 	require(!strings.ContainsAny(strings.Join(s.Proxy.NoProxy, ""), "\x00\r\n"), "proxy:no_proxy", "must be one line, or a list")
 	if s.Proxy.CA != "" {
 		_, err := pki.ParseCertificates([]byte(s.Proxy.CA))
@@ -76,7 +75,7 @@ func (s Settings) crossCheck(pillar *value.Dict) (problems schema.Problems) {
 	if _, err := target.Parse(s.Update.Target, ""); err != nil {
 		require(false, "update:target", err.Error())
 	}
-	return slices.Concat(problems, s.checkDex(pillar), s.checkRegistries(pillar), s.checkMachine(pillar))
+	return slices.Concat(problems, s.checkBalancer(pillar), s.checkDex(pillar), s.checkRegistries(pillar), s.checkMachine(pillar))
 }
 
 func notSLSName(name string) bool {
@@ -96,7 +95,7 @@ func problemAt(pillar *value.Dict, key, message string) schema.Problem {
 
 // clusterWide are the keys that are read once, for the whole cluster.
 var clusterWide = []string{
-	"kubernetes:version", "etcd:version", "etcd:masters", "etcd:token", "api", "internal_infra_domain", "default_batch",
+	"kubernetes:version", "etcd:version", "etcd:masters", "etcd:token", "api", "ingress", "internal_infra_domain", "default_batch",
 	"network:pod_cidr", "network:service_cidr", "network:node_cidr", "network:dns_domain", "network:plugin", "network:upstream_dns",
 	"containerd:version", "containerd:runc_version", "containerd:cni_version", "images", "artifacts", "addons",
 	"update:force", "update:packages", "update:target", "cluster", "etcd:snapshots", "backup", "certificates", "reactor", "dex",

@@ -17,6 +17,7 @@ type Settings struct {
 	Kubernetes   Kubernetes   `arg:"kubernetes"`
 	Etcd         Etcd         `arg:"etcd"`
 	API          API          `arg:"api"`
+	Ingress      Ingress      `arg:"ingress"`
 	Network      Network      `arg:"network"`
 	Proxy        Proxy        `arg:"proxy"`
 	Containerd   Containerd   `arg:"containerd"`
@@ -77,10 +78,7 @@ type API struct {
 		ExternalFQDN Host              `arg:"external_fqdn"`
 		ExtraSANs    []CertificateName `arg:"extra_sans"`
 	} `arg:"server"`
-	LB struct {
-		Address Host   `arg:"address"`
-		Port    uint16 `arg:"port,required"`
-	} `arg:"lb"`
+	LB Balancer `arg:"lb"`
 }
 
 // The values of Network.Plugin.
@@ -133,6 +131,9 @@ func (s Settings) ImagesInUse() map[string]string {
 	if s.Dex.Enabled {
 		images["dex"] = string(s.Images.Dex)
 	}
+	if s.Addons.Traefik {
+		images["traefik"] = string(s.Images.Traefik)
+	}
 	return images
 }
 
@@ -145,6 +146,7 @@ type Artifacts struct {
 // Addons is the heading "addons".
 type Addons struct {
 	Manifests []Manifest `arg:"manifests"`
+	Traefik   bool       `arg:"traefik"`
 }
 
 // Paths is the heading "paths".
