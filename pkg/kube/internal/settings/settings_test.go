@@ -274,8 +274,8 @@ default_batch: 25%
 app: {anything: goes}`
 	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") + "\r\n"} {
 		s := sound(t, saved)
-		got := fmt.Sprintln(s.Kubernetes.Version, s.Etcd.Token, s.API, s.Network.UpstreamDNS, s.Addons.Manifests[0].Path, s.Paths.BinDir, s.DefaultBatch, s.Misspellings())
-		if got != "1.30.0 0123 {{ [*.example.test]} {fd00::1 443}} [192.0.2.1] addons /opt/bin 25% []\n" {
+		got := fmt.Sprintln(s.Kubernetes.Version, s.Etcd.Token, s.API.Server, s.API.LB.Address, s.API.LB.Port, s.Network.UpstreamDNS, s.Addons.Manifests[0].Path, s.Paths.BinDir, s.DefaultBatch, s.Misspellings())
+		if got != "1.30.0 0123 { [*.example.test]} fd00::1 443 [192.0.2.1] addons /opt/bin 25% []\n" {
 			t.Errorf("got %s", got)
 		}
 	}
