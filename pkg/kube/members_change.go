@@ -163,15 +163,8 @@ func (r *reshaping) relieve(ctx context.Context, leaver plan.Member) error {
 	if r.Leaving != "" && r.connected(r.Leaving) {
 		_ = r.step.Apply(ctx, r.Leaving, orchestrate.Part{Name: "stop", SLS: []string{cleanStates + ".kubernetes"}, Timeout: statesTimeout})
 	}
-	return r.onVoter(ctx, "etcd to change its leader", leaver.ID, func(ctx context.Context, _ etcd.Member) error {
-		heir := slices.IndexFunc(r.live, func(m plan.Member) bool { return m.Fault == "" && slices.Contains(r.wanted(), m.Node) })
-		if heir < 0 {
-			return errors.New("no member that stays is healthy")
-		}
-		now := r.committed()
-		return now.onMember(ctx, now.cluster.Node(leaver.Node), func(ctx context.Context, m etcd.Member) error {
-			return m.MoveLeader(ctx, now.cluster.Node(r.live[heir].Node).GetName())
-		})
+	return r.step.Await(ctx, "etcd to change its leader", r.Timeout, func(ctx context.Context) error {
+		return r.committed().handOver(ctx, leaver.Node, r.wanted())
 	})
 }
 
