@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/x509"
 	"errors"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/hakube/hakube/pkg/internal/refusal"
 	"github.com/hakube/hakube/pkg/internal/view"
 	"github.com/hakube/hakube/pkg/kube/certs"
 	"github.com/hakube/hakube/pkg/orchestrate"
@@ -43,7 +45,14 @@ func (k *kube) Profile(v *view.View, id, name string) (*pki.Authority, *hakubev1
 		return nil, nil, err
 	}
 	spec.Lifetime = durationpb.New(lifetime)
-	return authority.Recording(func(cert *x509.Certificate) error { return k.vault.Signed(id, name, cert) }), spec, nil
+	return authority.Recording(func(cert *x509.Certificate) error {
+		if signer == certs.Etcd {
+			if err := k.serials.Signed(id, cert); err != nil {
+				return err
+			}
+		}
+		return k.vault.Signed(id, name, cert)
+	}), spec, nil
 }
 
 // leafLifetime is the one last applied. Unlike appliedCluster, it serves a cluster that is still being built.
@@ -66,7 +75,27 @@ func (k *kube) leafLifetime() (time.Duration, error) {
 func (k *kube) Secret(id, name string) ([]byte, error) {
 	cluster, _ := k.Library.Cluster()
 	member, _ := k.Fleet.Member(id)
-	return k.vault.Secret(cluster, certs.Holder{ID: id, Roles: member.Roles}, name)
+	who := certs.Holder{ID: id, Roles: member.Roles}
+	if profile, isList := strings.CutPrefix(name, "revoked/"); isList {
+		return k.revocationList(cluster, who, profile)
+	}
+	return k.vault.Secret(cluster, who, name)
+}
+
+// revocationList is that of the authority that signs a profile. Only etcd reads one.
+func (k *kube) revocationList(cluster *hakubev1.ClusterMap, who certs.Holder, profile string) ([]byte, error) {
+	signer, _, err := certs.Profile(cluster, who, profile)
+	if err != nil {
+		return nil, err
+	} else if signer != certs.Etcd {
+		return nil, refusal.BadInput("the authority of the profile %s revokes nothing", profile)
+	}
+	authority, authorityErr := k.vault.Authority(signer)
+	revoked, revokedErr := k.serials.Revoked()
+	if err := errors.Join(authorityErr, revokedErr); err != nil {
+		return nil, err
+	}
+	return authority.RevocationList(revoked)
 }
 
 type certificateService struct {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hakube/hakube/pkg/kube/certs"
 	"github.com/hakube/hakube/pkg/kube/internal/gate"
+	"github.com/hakube/hakube/pkg/kube/internal/revoke"
 	"github.com/hakube/hakube/pkg/kube/internal/settings"
 	"github.com/hakube/hakube/pkg/kube/internal/snapshot"
 	"github.com/hakube/hakube/pkg/master"
@@ -23,6 +24,7 @@ type kube struct {
 	master.Parts
 	started   time.Time
 	vault     *certs.Vault
+	serials   *revoke.Ledger
 	gate      *gate.Gate
 	snapshots *snapshot.Store
 	applied   appliedSettings
@@ -49,6 +51,7 @@ type feature struct {
 // New makes the master's Kubernetes extension.
 func New(parts master.Parts) (_ master.Extension, err error) {
 	k := &kube{Parts: parts, started: time.Now(), vault: certs.NewVault(parts.Store), turns: map[string]chan struct{}{}}
+	k.serials = &revoke.Ledger{Store: parts.Store}
 	k.gate = gate.New(parts.Locks, k.probeGuarded)
 	for _, c := range guarded {
 		k.turns[c.unit] = make(chan struct{}, 1)

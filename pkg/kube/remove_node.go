@@ -41,7 +41,7 @@ func (k *kube) removeNode(ctx context.Context, s *orchestrate.Step, args *remova
 		err = k.Fleet.Delete(id)
 	}
 	if err == nil {
-		err = k.Locks.Forget(id)
+		err = errors.Join(k.serials.Revoke(id), k.Locks.Forget(id))
 	}
 	if err != nil {
 		return "", err

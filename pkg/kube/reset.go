@@ -67,7 +67,7 @@ func (k *kube) forgetCluster(_ context.Context, s *orchestrate.Step, _ *struct{}
 	if err := k.Library.Forget(); err != nil {
 		return "", err
 	}
-	if err := errors.Join(k.forgetLeavers(), k.vault.Forget()); err != nil {
+	if err := errors.Join(k.forgetLeavers(), k.vault.Forget(), k.serials.Forget()); err != nil {
 		return "", err
 	}
 	return "", s.Changed("the cluster", "", value.DictOf("forgotten", true))

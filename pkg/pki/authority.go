@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"errors"
+	"math/big"
 	"sync"
 	"time"
 
@@ -42,7 +43,7 @@ func NewAuthority(name string) (*hakubev1.AuthorityRecord, error) {
 		Subject:               pkix.Name{CommonName: name},
 		NotBefore:             now.Add(-backdate),
 		NotAfter:              now.Add(authorityLifetime),
-		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageDigitalSignature,
+		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature,
 		BasicConstraintsValid: true,
 		IsCA:                  true,
 		MaxPathLenZero:        true,
@@ -116,6 +117,14 @@ func (a *Authority) Sign(key crypto.PublicKey, spec *hakubev1.CertificateSpec, l
 		return nil, err
 	}
 	return cert, nil
+}
+
+// RevocationList signs a list of certificates that are void, in DER. It lasts as long as the authority.
+func (a *Authority) RevocationList(revoked []x509.RevocationListEntry) ([]byte, error) {
+	now := time.Now()
+	return x509.CreateRevocationList(rand.Reader, &x509.RevocationList{
+		Number: big.NewInt(now.UnixNano()), ThisUpdate: now.Add(-backdate), NextUpdate: a.trust[0].NotAfter, RevokedCertificateEntries: revoked,
+	}, a.trust[0], a.key)
 }
 
 // Own gives a source of certificates for this process's use. Their keys stay

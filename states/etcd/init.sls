@@ -4,6 +4,7 @@
 include:
   - hakube.machine
   - .founding
+  - .revoked
 
 # Some systems have a user "etcd" that is not theirs to change.
 etcd user:
@@ -26,16 +27,18 @@ etcd user:
     'initial-advertise-peer-urls': urls([node], 2380),
     'client-cert-auth': True,
     'trusted-ca-file': pki ~ '/etcd-ca.crt',
+    'client-crl-file': pki ~ '/etcd.crl',
     'cert-file': pki ~ '/etcd.crt',
     'key-file': pki ~ '/etcd.key',
     'peer-client-cert-auth': True,
     'peer-trusted-ca-file': pki ~ '/etcd-ca.crt',
+    'peer-crl-file': pki ~ '/etcd.crl',
     'peer-cert-file': pki ~ '/etcd.crt',
     'peer-key-file': pki ~ '/etcd.key',
     'log-level': salt['pillar.get']('etcd:log_level'),
   },
   watch=[pki ~ '/etcd', pki ~ '/etcd-ca.crt'],
-  require=['etcd user', founding],
+  require=['etcd user', founding, pki ~ '/etcd.crl'],
   service=[
     'User=hk-etcd',
     'StateDirectory=etcd',

@@ -18,7 +18,7 @@ etcd:
 
 etcd's files:
   file.absent:
-    - names: {{ (programs + ['/etc/hk/pki/etcd.key', '/etc/hk/pki/etcd.crt', '/run/hk-etcd-founding.env'])|json }}
+    - names: {{ (programs + ['/etc/hk/pki/etcd.key', '/etc/hk/pki/etcd.crt', '/etc/hk/pki/etcd.crl', '/run/hk-etcd-founding.env'])|json }}
     - failhard: true
 
 /var/lib/etcd:

@@ -54,10 +54,14 @@ func checkHealthyMasterRemoved(t *testing.T, c cluster) {
 		return c.Sh(t, "m1", fmt.Sprintf("cd /root/stolen; curl -s -o /dev/null -w '%%{http_code}' --cacert ca.crt --cert %[1]s.crt --key %[1]s.key https://10.77.0.12:6444%s", profile, request))
 	}
 	const register = `/api/v1/nodes?dryRun=All -H Content-Type:application/json -d '{"metadata": {"name": "m1"}}'`
-	answers := func() []string {
-		return []string{as("admin", "/api/v1/secrets"), as("kube-proxy", "/api/v1/services"), as("kubelet", register)}
+	// curl prints 000 if it is given no answer.
+	atEtcd := func(profile string) string {
+		return c.Sh(t, "m1", fmt.Sprintf("cd /root/stolen; curl -s -o /dev/null -w '%%{http_code}' --cacert etcd-ca.crt --cert %[1]s.crt --key %[1]s.key https://10.77.0.12:2379/version || true", profile))
 	}
-	wantSame(t, "the answers to a node's credentials", []string{"200", "200", "409"}, answers())
+	answers := func() []string {
+		return []string{as("admin", "/api/v1/secrets"), as("kube-proxy", "/api/v1/services"), as("kubelet", register), atEtcd("etcd"), atEtcd("apiserver-etcd-client")}
+	}
+	wantSame(t, "the answers to a node's credentials", []string{"200", "200", "409", "200", "200"}, answers())
 
 	// The judge excuses what a change of leader drops only by the logs of nodes that stay.
 	c.makeLeader(t, "m2", "10.77.0.11", "10.77.0.12", "10.77.0.13")
@@ -70,7 +74,7 @@ func checkHealthyMasterRemoved(t *testing.T, c cluster) {
 
 	c.wantMembers(t, "m2", "m3", "w1")
 	wantSame(t, "the number of Nodes", len(c.nodes), len(c.liveNodes(t)))
-	wantSame(t, "the answers to a removed node's credentials", []string{"403", "403", "422"}, answers())
+	wantSame(t, "the answers to a removed node's credentials", []string{"403", "403", "422", "000", "000"}, answers())
 	wantSame(t, "the exit status for its minion", 3, c.hk("run", "m1", "test.ping").Status)
 	wantSame(t, "the slots", "[]\n", c.hk("lock", "list", "--out", "json").Stdout)
 	wantSame(t, "what w2 has of m1", "", c.Sh(t, "w2", "grep 10.77.0.11 /etc/hosts /etc/hk/haproxy/haproxy.cfg /etc/hk/podnet.json || true"))

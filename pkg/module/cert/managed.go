@@ -18,9 +18,10 @@ import (
 )
 
 type managedArgs struct {
-	Name    string `arg:"name,required" doc:"The path without its ending: NAME.crt and NAME.key are kept."`
-	Profile string `arg:"profile,required" doc:"What the certificate is for. The master decides its names from that."`
-	User    string `arg:"user" doc:"Who may read the key; by default the minion's own user."`
+	Name      string `arg:"name,required" doc:"The path without its ending: NAME.crt and NAME.key are kept."`
+	Profile   string `arg:"profile,required" doc:"What the certificate is for. The master decides its names from that."`
+	User      string `arg:"user" doc:"Who may read the key; by default the minion's own user."`
+	Revocable bool   `arg:"revocable" doc:"Its authority keeps a revocation list. A certificate on that is issued again."`
 }
 
 // managed keeps the key when it renews, so that the two files match at every moment.
@@ -41,6 +42,13 @@ func managed(ctx context.Context, env *state.Env, args *managedArgs) (*state.Pla
 			return nil, err
 		}
 		reason = staleness(certs[0], key, described, time.Now())
+		if reason == "" && args.Revocable {
+			if void, err := isRevoked(ctx, env, args.Profile, certs[0]); err != nil {
+				return nil, err
+			} else if void {
+				reason = "it is revoked"
+			}
+		}
 	}
 	if reason == "" {
 		return keepModes(env, args, keyText, certText)

@@ -20,11 +20,12 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
-// Module gives the states cert.managed, cert.trust and secret.managed, and the function cert.inspect.
+// Module gives the cert states, secret.managed and the function cert.inspect.
 func Module() state.Module {
 	return state.Module{States: []state.Definition{
 		state.Define("cert.managed", "Keep a key, and a current certificate for it that the master signs.", managed),
 		state.Define("cert.trust", "Keep the bundle of the authorities that sign a profile's certificates.", trust),
+		state.Define("cert.revoked", "Keep the list, in DER, of the certificates that a profile's authority has revoked.", revoked),
 		state.Define("secret.managed", "Keep a file that the master gives only to entitled roles.", secret),
 	}, Functions: []state.Function{
 		state.Query("cert.inspect", "Give the certificates in a folder's .crt files, and the services whose restarts are pending.", inspect),

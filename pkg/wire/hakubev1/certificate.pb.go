@@ -490,6 +490,122 @@ func (x *Rotation) GetSince() *timestamppb.Timestamp {
 	return nil
 }
 
+// Serials are the unexpired certificates that etcd's authority has signed for nodes.
+type Serials struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Serials       []*Serial              `protobuf:"bytes,1,rep,name=serials,proto3" json:"serials,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Serials) Reset() {
+	*x = Serials{}
+	mi := &file_hakube_v1_certificate_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Serials) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Serials) ProtoMessage() {}
+
+func (x *Serials) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_certificate_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Serials.ProtoReflect.Descriptor instead.
+func (*Serials) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_certificate_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Serials) GetSerials() []*Serial {
+	if x != nil {
+		return x.Serials
+	}
+	return nil
+}
+
+type Serial struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Big-endian.
+	Number []byte `protobuf:"bytes,1,opt,name=number,proto3" json:"number,omitempty"`
+	// The minion's id.
+	Holder  string                 `protobuf:"bytes,2,opt,name=holder,proto3" json:"holder,omitempty"`
+	Expires *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=expires,proto3" json:"expires,omitempty"`
+	// Unset unless its holder has been removed.
+	Revoked       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=revoked,proto3" json:"revoked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Serial) Reset() {
+	*x = Serial{}
+	mi := &file_hakube_v1_certificate_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Serial) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Serial) ProtoMessage() {}
+
+func (x *Serial) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_certificate_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Serial.ProtoReflect.Descriptor instead.
+func (*Serial) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_certificate_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Serial) GetNumber() []byte {
+	if x != nil {
+		return x.Number
+	}
+	return nil
+}
+
+func (x *Serial) GetHolder() string {
+	if x != nil {
+		return x.Holder
+	}
+	return ""
+}
+
+func (x *Serial) GetExpires() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Expires
+	}
+	return nil
+}
+
+func (x *Serial) GetRevoked() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Revoked
+	}
+	return nil
+}
+
 var File_hakube_v1_certificate_proto protoreflect.FileDescriptor
 
 const file_hakube_v1_certificate_proto_rawDesc = "" +
@@ -517,7 +633,14 @@ const file_hakube_v1_certificate_proto_rawDesc = "" +
 	"\bRotation\x12.\n" +
 	"\x05phase\x18\x01 \x01(\x0e2\x18.hakube.v1.RotationPhaseR\x05phase\x12\x10\n" +
 	"\x03run\x18\x02 \x01(\tR\x03run\x120\n" +
-	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since*\x8b\x01\n" +
+	"\x05since\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"6\n" +
+	"\aSerials\x12+\n" +
+	"\aserials\x18\x01 \x03(\v2\x11.hakube.v1.SerialR\aserials\"\xa4\x01\n" +
+	"\x06Serial\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\fR\x06number\x12\x16\n" +
+	"\x06holder\x18\x02 \x01(\tR\x06holder\x124\n" +
+	"\aexpires\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aexpires\x124\n" +
+	"\arevoked\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\arevoked*\x8b\x01\n" +
 	"\x0fCertificateKind\x12 \n" +
 	"\x1cCERTIFICATE_KIND_UNSPECIFIED\x10\x00\x12\x1e\n" +
 	"\x1aCERTIFICATE_KIND_AUTHORITY\x10\x01\x12\x19\n" +
@@ -545,7 +668,7 @@ func file_hakube_v1_certificate_proto_rawDescGZIP() []byte {
 }
 
 var file_hakube_v1_certificate_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_hakube_v1_certificate_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_hakube_v1_certificate_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_hakube_v1_certificate_proto_goTypes = []any{
 	(CertificateKind)(0),             // 0: hakube.v1.CertificateKind
 	(RotationPhase)(0),               // 1: hakube.v1.RotationPhase
@@ -555,26 +678,31 @@ var file_hakube_v1_certificate_proto_goTypes = []any{
 	(*LeafRecord)(nil),               // 5: hakube.v1.LeafRecord
 	(*Validity)(nil),                 // 6: hakube.v1.Validity
 	(*Rotation)(nil),                 // 7: hakube.v1.Rotation
-	(*timestamppb.Timestamp)(nil),    // 8: google.protobuf.Timestamp
+	(*Serials)(nil),                  // 8: hakube.v1.Serials
+	(*Serial)(nil),                   // 9: hakube.v1.Serial
+	(*timestamppb.Timestamp)(nil),    // 10: google.protobuf.Timestamp
 }
 var file_hakube_v1_certificate_proto_depIdxs = []int32{
 	4,  // 0: hakube.v1.ListCertificatesResponse.certificates:type_name -> hakube.v1.Certificate
 	7,  // 1: hakube.v1.ListCertificatesResponse.rotation:type_name -> hakube.v1.Rotation
 	0,  // 2: hakube.v1.Certificate.kind:type_name -> hakube.v1.CertificateKind
-	8,  // 3: hakube.v1.Certificate.expires:type_name -> google.protobuf.Timestamp
+	10, // 3: hakube.v1.Certificate.expires:type_name -> google.protobuf.Timestamp
 	6,  // 4: hakube.v1.LeafRecord.held:type_name -> hakube.v1.Validity
 	6,  // 5: hakube.v1.LeafRecord.signed:type_name -> hakube.v1.Validity
-	8,  // 6: hakube.v1.Validity.issued:type_name -> google.protobuf.Timestamp
-	8,  // 7: hakube.v1.Validity.expires:type_name -> google.protobuf.Timestamp
+	10, // 6: hakube.v1.Validity.issued:type_name -> google.protobuf.Timestamp
+	10, // 7: hakube.v1.Validity.expires:type_name -> google.protobuf.Timestamp
 	1,  // 8: hakube.v1.Rotation.phase:type_name -> hakube.v1.RotationPhase
-	8,  // 9: hakube.v1.Rotation.since:type_name -> google.protobuf.Timestamp
-	2,  // 10: hakube.v1.CertificateService.ListCertificates:input_type -> hakube.v1.ListCertificatesRequest
-	3,  // 11: hakube.v1.CertificateService.ListCertificates:output_type -> hakube.v1.ListCertificatesResponse
-	11, // [11:12] is the sub-list for method output_type
-	10, // [10:11] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	10, // 9: hakube.v1.Rotation.since:type_name -> google.protobuf.Timestamp
+	9,  // 10: hakube.v1.Serials.serials:type_name -> hakube.v1.Serial
+	10, // 11: hakube.v1.Serial.expires:type_name -> google.protobuf.Timestamp
+	10, // 12: hakube.v1.Serial.revoked:type_name -> google.protobuf.Timestamp
+	2,  // 13: hakube.v1.CertificateService.ListCertificates:input_type -> hakube.v1.ListCertificatesRequest
+	3,  // 14: hakube.v1.CertificateService.ListCertificates:output_type -> hakube.v1.ListCertificatesResponse
+	14, // [14:15] is the sub-list for method output_type
+	13, // [13:14] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_hakube_v1_certificate_proto_init() }
@@ -588,7 +716,7 @@ func file_hakube_v1_certificate_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hakube_v1_certificate_proto_rawDesc), len(file_hakube_v1_certificate_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   6,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
