@@ -16,6 +16,11 @@ func applyModule() Module {
 			func(ctx context.Context, env *Env, a *applyArgs) (value.Value, error) {
 				return a.runFiles(ctx, env, a.Mods, nil)
 			}),
+		Action("state.test", "Do as state.apply does with test=True.",
+			func(ctx context.Context, env *Env, a *applyArgs) (value.Value, error) {
+				env.Test = true
+				return a.runFiles(ctx, env, a.Mods, nil)
+			}),
 		Action("state.sls", "Run the named SLS files.",
 			func(ctx context.Context, env *Env, a *slsArgs) (value.Value, error) {
 				return a.runFiles(ctx, env, a.Mods, nil)
@@ -34,8 +39,9 @@ func applyModule() Module {
 
 type runArgs struct {
 	renderArgs
-	Failhard bool `arg:"failhard" doc:"Stop at the first state that fails."`
-	Queue    bool `arg:"queue" default:"true" doc:"State runs always wait for one another."`
+	Failhard bool        `arg:"failhard" doc:"Stop at the first state that fails."`
+	Queue    bool        `arg:"queue" default:"true" doc:"State runs always wait for one another."`
+	Exclude  []exclusion `arg:"exclude" doc:"SLS names or globs to leave out, or mappings such as {id: NAME} and {sls: NAME}."`
 }
 
 type applyArgs struct {
@@ -69,6 +75,7 @@ func (a *runArgs) runFiles(
 		if all, err = compile(ctx, env, mods); err != nil {
 			return nil, nil, err
 		}
+		all = without(all, a.Exclude)
 		wanted := all
 		if pick != nil {
 			wanted, err = pick(all)
@@ -92,6 +99,9 @@ func (a *runArgs) run(ctx context.Context, env *Env, load func() (all, order []*
 		return nil, err
 	}
 	steps, err := env.Registry.prepare(all)
+	if err == nil {
+		err = checkMinion(env, order, steps)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +110,10 @@ func (a *runArgs) run(ctx context.Context, env *Env, load func() (all, order []*
 		return nil, err
 	}
 	// With a master, this run may be one step of an orchestration whose earlier steps were only tested too.
-	r := &run{env: env, steps: steps, triggers: triggers, failhard: a.Failhard, incomplete: env.Master != nil}
+	r := &run{steps: steps, triggers: triggers, failhard: a.Failhard}
+	r.incomplete.Store(env.Master != nil)
+	env.finished = new(finished)
+	r.env.Store(env)
 	return r.execute(ctx, order)
 }
 

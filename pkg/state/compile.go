@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/hakube/hakube/pkg/sls"
 	"github.com/hakube/hakube/pkg/value"
@@ -12,10 +12,13 @@ import (
 
 // renderArgs are taken by every function that renders SLS files.
 type renderArgs struct {
-	Test    bool        `arg:"test" doc:"Only report what would change."`
-	Pillar  *value.Dict `arg:"pillar" doc:"Data to merge over the pillar."`
-	Saltenv string      `arg:"saltenv" default:"base" doc:"Only base exists."`
+	Test      bool        `arg:"test" doc:"Only report what would change."`
+	Pillar    *value.Dict `arg:"pillar" doc:"Data to merge over the pillar."`
+	Saltenv   string      `arg:"saltenv" default:"base" doc:"Only base exists."`
+	Pillarenv string      `arg:"pillarenv" default:"base" doc:"Only base exists."`
 }
+
+const onlyBase = "only base exists; use several roots in place of environments"
 
 // enter puts the arguments into effect in env, which is the call's own copy.
 func (a *renderArgs) enter(env *Env) error {
@@ -24,7 +27,10 @@ func (a *renderArgs) enter(env *Env) error {
 	}
 	env.nested = true
 	if a.Saltenv != "base" {
-		return refusal{errors.New("saltenv: only base exists; use several file roots in place of environments")}
+		return refusal{errors.New("saltenv: " + onlyBase)}
+	}
+	if a.Pillarenv != "base" {
+		return refusal{errors.New("pillarenv: " + onlyBase)}
 	}
 	env.Test = env.Test || a.Test
 	if a.Pillar.Len() > 0 {
@@ -45,14 +51,9 @@ func (a *renderArgs) enter(env *Env) error {
 // Each name may be a list with commas.
 func compile(ctx context.Context, env *Env, mods []string) ([]*sls.State, error) {
 	renderer := env.Renderer(ctx)
-	var names []string
-	for _, mod := range mods {
-		for name := range strings.SplitSeq(mod, ",") {
-			if name = strings.TrimSpace(name); name == "" {
-				return nil, refusal{errors.New("an SLS name is empty")}
-			}
-			names = append(names, name)
-		}
+	names := splitCommas(mods)
+	if slices.Contains(names, "") {
+		return nil, refusal{errors.New("an SLS name is empty")}
 	}
 	if mods != nil && len(names) == 0 {
 		return nil, refusal{errors.New("the list of SLS names is empty")}

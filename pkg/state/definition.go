@@ -65,6 +65,7 @@ type Definition struct {
 
 // Define declares a state function whose arguments are the fields of A, tagged as package schema describes.
 // plan must change nothing, args included: it may be called several times.
+// If A has a method "Supported(*Env) error", an error from it refuses the run before any state.
 func Define[A any](name, doc string, plan func(ctx context.Context, env *Env, args *A) (*Plan, error)) Definition {
 	d := DefineWatcher(name, doc, func(ctx context.Context, env *Env, args *A, _ bool) (*Plan, error) {
 		return plan(ctx, env, args)

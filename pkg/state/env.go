@@ -12,6 +12,7 @@ import (
 
 	"github.com/hakube/hakube/pkg/grains"
 	"github.com/hakube/hakube/pkg/pillar"
+	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/sls"
 	"github.com/hakube/hakube/pkg/uplink"
 	"github.com/hakube/hakube/pkg/value"
@@ -45,14 +46,28 @@ type Env struct {
 	Registry *Registry
 	// State is the state being planned; nil outside a state run.
 	State *sls.State
+	// Umask is that state's umask argument, if it has one.
+	Umask *schema.Mode
 
+	memo     *sync.Map
+	finished *finished
 	redactor func() *pillar.Redactor
 	// nested marks calls made by a template or a guard, which must not start a state run of their own.
 	nested bool
+	// acting marks the calls of module.run, which are nested but are never made in test mode.
+	acting bool
 }
 
-// Nested tells whether the caller is a template, a guard or a state.
-func (e *Env) Nested() bool { return e.nested }
+// Nested tells whether the caller is a template, a guard or a state's plan, which also run in test mode.
+func (e *Env) Nested() bool { return e.nested && !e.acting }
+
+// Memo holds what modules remember for the length of one call, such as a state run.
+func (e *Env) Memo() *sync.Map {
+	if e.memo == nil {
+		return new(sync.Map)
+	}
+	return e.memo
+}
 
 // Redactor masks the secrets of this minion's pillar.
 func (e *Env) Redactor() *pillar.Redactor {
@@ -83,7 +98,7 @@ func (e *Env) Renderer(ctx context.Context) *sls.Renderer {
 
 func (e *Env) callNested(ctx context.Context, name string, args []value.Value, kwargs *value.Dict) (Return, error) {
 	inner := *e
-	inner.nested = true
+	inner.nested, inner.acting = true, false
 	result, err := e.Registry.dispatch(ctx, &inner, name, args, kwargs)
 	if errors.Is(err, ErrFailed) {
 		return Return{Value: result}, nil
@@ -100,4 +115,17 @@ type noFiles struct{}
 
 func (noFiles) Open(name string) (fs.File, error) {
 	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+}
+
+// withFreshGrains looks at the machine again. Roles stay, since they are the master's.
+func (e *Env) withFreshGrains() *Env {
+	if e.Host == nil {
+		return e
+	}
+	fresh := *e
+	fresh.Grains = e.Host.Collect(e.ID)
+	if roles, ok := e.Grains.Get("roles"); ok && e.Master != nil {
+		fresh.Grains.Set("roles", roles)
+	}
+	return &fresh
 }

@@ -23,6 +23,7 @@ func (ExitError) Unwrap() error   { return ErrFailed }
 type Function struct {
 	signature func() schema.Signature
 	name      string
+	newArgs   func() any
 	run       func(ctx context.Context, env *Env, args []value.Value, kwargs *value.Dict) (value.Value, error)
 }
 
@@ -38,6 +39,7 @@ func Action[A any](name, doc string, run func(ctx context.Context, env *Env, arg
 	return Function{
 		name:      name,
 		signature: describe[A](name, doc, false),
+		newArgs:   func() any { return new(A) },
 		run: func(ctx context.Context, env *Env, args []value.Value, kwargs *value.Dict) (value.Value, error) {
 			decoded := new(A)
 			if err := schema.DecodeCall(args, kwargs, decoded); err != nil {

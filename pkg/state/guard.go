@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,10 +52,10 @@ func (c *condition) UnmarshalValue(v value.Value, at value.Origin) error {
 	return nil
 }
 
-func (c *condition) holds(ctx context.Context, env *Env) (bool, error) {
+func (o *options) holds(ctx context.Context, env *Env, c condition) (bool, error) {
 	switch {
 	case c.command != "":
-		result, err := shell(ctx, env, c.command)
+		result, err := o.shell(ctx, env, c.command)
 		return result.OK, err
 	case c.call != nil:
 		result, err := env.callNested(ctx, c.call.Function, c.call.Args, c.call.Kwargs)
@@ -69,13 +70,13 @@ func (c *condition) holds(ctx context.Context, env *Env) (bool, error) {
 
 // skipReason says why the guards keep the state from running; "" lets it run.
 func (o *options) skipReason(ctx context.Context, env *Env) (string, error) {
-	switch all, err := allHold(ctx, env, o.Onlyif); {
+	switch all, err := o.allHold(ctx, env, o.Onlyif); {
 	case err != nil:
 		return "", fmt.Errorf("onlyif: %w", err)
 	case !all:
 		return "onlyif condition is false", nil
 	}
-	switch all, err := allHold(ctx, env, o.Unless); {
+	switch all, err := o.allHold(ctx, env, o.Unless); {
 	case err != nil:
 		return "", fmt.Errorf("unless: %w", err)
 	case all && len(o.Unless) > 0:
@@ -94,9 +95,9 @@ func (o *options) skipReason(ctx context.Context, env *Env) (string, error) {
 	return "All files in creates exist", nil
 }
 
-func allHold(ctx context.Context, env *Env, conditions []condition) (bool, error) {
+func (o *options) allHold(ctx context.Context, env *Env, conditions []condition) (bool, error) {
 	for _, c := range conditions {
-		if holds, err := c.holds(ctx, env); err != nil || !holds {
+		if holds, err := o.holds(ctx, env, c); err != nil || !holds {
 			return false, err
 		}
 	}
@@ -106,7 +107,7 @@ func allHold(ctx context.Context, env *Env, conditions []condition) (bool, error
 // verify runs the check_cmd commands.
 func (o *options) verify(ctx context.Context, env *Env) error {
 	for _, command := range o.CheckCmd {
-		result, err := shell(ctx, env, command)
+		result, err := o.shell(ctx, env, command)
 		if err != nil {
 			return fmt.Errorf("check_cmd: %w", err)
 		}
@@ -118,14 +119,16 @@ func (o *options) verify(ctx context.Context, env *Env) error {
 }
 
 // shell runs a guard's command, in the surroundings of the state's own if that is a cmd state.
-func shell(ctx context.Context, env *Env, command string) (Return, error) {
+func (o *options) shell(ctx context.Context, env *Env, command string) (Return, error) {
 	kwargs := Dict("timeout", guardTimeout.Seconds())
+	shared := []string{"runas", "umask"}
 	if env.State.Module == "cmd" {
-		for _, key := range []string{"cwd", "env", "runas", "shell", "umask", "prepend_path", "timeout"} {
-			if v, ok := env.State.Args.Get(key); ok {
-				kwargs.SetAt(key, v, env.State.Args.Origin(key))
-			}
+		shared = append(shared, "cwd", "env", "shell", "prepend_path", "timeout")
+	}
+	for _, key := range shared {
+		if v, _ := env.State.Args.Get(key); v != nil && !slices.Contains(o.NotForGuards, key) {
+			kwargs.SetAt(key, v, env.State.Args.Origin(key))
 		}
 	}
-	return env.callNested(ctx, "cmd.run", []value.Value{command}, kwargs)
+	return env.callNested(Surroundings{}.enter(ctx), "cmd.run", []value.Value{command}, kwargs)
 }

@@ -17,6 +17,36 @@ type options struct {
 	CheckCmd []string    `arg:"check_cmd"`
 	Retry    retry       `arg:"retry"`
 	Failhard bool        `arg:"failhard"`
+	Parallel bool        `arg:"parallel"`
+	Surroundings
+	// NotForGuards names arguments of a cmd state that its guards do not share.
+	NotForGuards []string `arg:"cmd_opts_exclude"`
+	ReloadGrains bool     `arg:"reload_grains"`
+	// ReloadModules holds in any case: modules look for their programs each time.
+	ReloadModules bool `arg:"reload_modules"`
+	// Aggregate only allows states to be merged, which changes no outcome.
+	Aggregate    bool        `arg:"aggregate"`
+	Saltenv      string      `arg:"saltenv" default:"base"`
+	ReloadPillar bool        `arg:"reload_pillar"`
+	FireEvent    value.Value `arg:"fire_event"`
+}
+
+// Validate refuses what cannot be honoured.
+func (o *options) Validate() error {
+	var problems schema.Problems
+	if o.Saltenv != "base" {
+		problems = append(problems, schema.Problem{Key: "saltenv", Message: onlyBase})
+	}
+	if o.ReloadPillar {
+		problems = append(problems, schema.Problem{Key: "reload_pillar", Message: "is not supported: a run keeps its pillar; use two runs"})
+	}
+	if value.Truthy(o.FireEvent) {
+		problems = append(problems, schema.Problem{Key: "fire_event", Message: "is not supported: states send no events; read the job's result"})
+	}
+	if o.Parallel && o.ReloadGrains {
+		problems = append(problems, schema.Problem{Key: "reload_grains", Message: "cannot be used with parallel"})
+	}
+	return problems.Err()
 }
 
 var optionNames = sync.OnceValue(func() []string {
@@ -35,10 +65,7 @@ func (o *options) checkFunctions(r *Registry) error {
 			if c.call == nil {
 				continue
 			}
-			signature, ok := r.signature(c.call.Function)
-			if !ok {
-				problems = append(problems, schema.Problem{At: c.at, Message: r.unknownFunction(c.call.Function).Error()})
-			} else if err := signature.Check(c.call.Args, c.call.Kwargs); err != nil {
+			if err := r.checkCall(c.call.Function, c.call.Args, c.call.Kwargs); err != nil {
 				problems = append(problems, schema.Problem{At: c.at, Message: err.Error()})
 			}
 		}

@@ -39,7 +39,7 @@ type Return struct {
 	Exit int
 }
 
-// NewRegistry joins modules with the state.* and sys.* functions. It panics if a name is declared twice.
+// NewRegistry joins modules with module.run and the state.* and sys.* functions. It panics if a name is declared twice.
 func NewRegistry(modules ...Module) *Registry {
 	r := &Registry{
 		states:    map[string]Definition{},
@@ -47,7 +47,7 @@ func NewRegistry(modules ...Module) *Registry {
 		builtins:  sync.OnceValue(sls.Builtins),
 		turn:      make(chan struct{}, 1),
 	}
-	for _, m := range slices.Concat(modules, []Module{applyModule(), showModule(), sysModule()}) {
+	for _, m := range slices.Concat(modules, []Module{applyModule(), showModule(), moduleModule(), sysModule()}) {
 		for _, d := range m.States {
 			declare(r.states, d.name, d)
 		}
@@ -113,7 +113,7 @@ func (r *Registry) Call(
 	ctx context.Context, env *Env, function string, args []value.Value, kwargs *value.Dict,
 ) (Return, error) {
 	own := *env
-	own.Registry = r
+	own.Registry, own.memo = r, new(sync.Map)
 	own.guardSecrets(own.Pillar)
 	result, err := r.dispatch(ctx, &own, function, args, kwargs)
 	switch {
@@ -140,6 +140,18 @@ func (r *Registry) dispatch(
 		return nil, refusal{err}
 	}
 	return result, nil
+}
+
+// checkCall finds what is wrong with a call, without making it.
+func (r *Registry) checkCall(function string, args []value.Value, kwargs *value.Dict) error {
+	if f, ok := r.functions[function]; ok {
+		return schema.DecodeCall(args, kwargs, f.newArgs())
+	}
+	signature, ok := r.signature(function)
+	if !ok {
+		return r.unknownFunction(function)
+	}
+	return signature.Check(args, kwargs)
 }
 
 func (r *Registry) unknownFunction(name string) error {

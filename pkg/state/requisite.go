@@ -20,8 +20,16 @@ func (r *run) targets(s *step, kinds ...string) []*step {
 	return all
 }
 
-func hasFailed(s *step) bool  { return s.result != nil && s.result.status == failed }
-func hasChanged(s *step) bool { return s.result != nil && s.result.changed() }
+// await returns a step's result once it has ended, or nil if it has not had its turn.
+func (s *step) await() *result {
+	if s.running != nil {
+		<-s.running
+	}
+	return s.result
+}
+
+func hasFailed(s *step) bool  { return s.await() != nil && s.result.status == failed }
+func hasChanged(s *step) bool { return s.await() != nil && s.result.changed() }
 
 func every(steps []*step, is func(*step) bool) bool {
 	return !slices.ContainsFunc(steps, func(s *step) bool { return !is(s) })
@@ -32,6 +40,11 @@ func (r *run) gate(ctx context.Context, s *step) *result {
 	for _, requisite := range s.Requisites {
 		if len(requisite.Targets) == 0 {
 			return failure(fmt.Errorf("%s: the requisite %s: %s matches no state", requisite.At, requisite.Kind, requisite.Ref))
+		}
+		if requisite.Kind != "listen" {
+			for _, target := range requisite.Targets {
+				r.steps[target].await()
+			}
 		}
 	}
 	if broken := r.brokenRequisites(s); len(broken) > 0 {
@@ -84,6 +97,6 @@ func (r *run) wouldChange(ctx context.Context, s *step) bool {
 		return false
 	}
 	// What is missing now may be what the prereq state provides.
-	plan, _, err := r.plan(ctx, s, r.triggered(s))
+	plan, _, err := r.plan(s.options.enter(ctx), s, r.triggered(s))
 	return isMissing(err) || (plan != nil && plan.Apply != nil)
 }

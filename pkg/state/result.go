@@ -25,10 +25,19 @@ type result struct {
 	changes *value.Dict
 	// reacted says that the state did all that a trigger asks of it.
 	reacted bool
+	// skipped says that a guard or a requisite found no need for the state.
+	skipped bool
+	started time.Time
+	took    time.Duration
+}
+
+func (r *result) timed(started time.Time) *result {
+	r.started, r.took = started, time.Since(started)
+	return r
 }
 
 func failure(err error) *result     { return &result{status: failed, comment: err.Error()} }
-func skipped(reason string) *result { return &result{comment: reason} }
+func skipped(reason string) *result { return &result{comment: reason, skipped: true} }
 
 // changed reports whether the state triggers those that watch it.
 func (r *result) changed() bool {
@@ -42,7 +51,7 @@ type ledger struct {
 	failed   bool
 }
 
-func (l *ledger) add(state *sls.State, r *result, started time.Time) {
+func (l *ledger) add(state *sls.State, r *result) {
 	var outcome value.Value
 	if r.status != wouldRun {
 		outcome = r.status == succeeded
@@ -67,7 +76,7 @@ func (l *ledger) add(state *sls.State, r *result, started time.Time) {
 		"__id__", masked.ID,
 		"__sls__", state.SLS,
 		"__run_num__", l.entries.Len(),
-		"start_time", started.Format("15:04:05.000000"),
-		"duration", float64(time.Since(started).Microseconds())/1000,
+		"start_time", r.started.Format("15:04:05.000000"),
+		"duration", float64(r.took.Microseconds())/1000,
 	))
 }

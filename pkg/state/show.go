@@ -12,6 +12,11 @@ func showModule() Module {
 		Query("state.check", "Render, compile and decode as state.apply does, run nothing, and count the states.", check),
 		Query("state.show_sls", "Show the states of SLS files by ID, with secrets masked.", showSLS),
 		Query("state.show_lowstate", "Show states in the order in which they would run, with secrets masked.", showLowstate),
+		Query("state.show_highstate", "Another name for state.show_sls.", showSLS),
+		Query("state.show_low_sls", "Another name for state.show_lowstate.", showLowstate),
+		Query("state.show_states", "List the SLS files that have states, included ones too.", showStates),
+		Query("state.sls_exists", "Tell whether every named SLS file exists.", slsExists),
+		Query("state.id_exists", "Tell whether SLS files have every named ID.", idExists),
 		Query("state.show_top", "Show the SLS names that top.sls gives this minion.", showTop),
 	}}
 }
@@ -33,7 +38,11 @@ func check(ctx context.Context, env *Env, a *showArgs) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := env.Registry.prepare(states); err != nil {
+	steps, err := env.Registry.prepare(states)
+	if err == nil {
+		err = checkMinion(env, states, steps)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return int64(len(states)), nil

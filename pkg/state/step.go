@@ -22,6 +22,8 @@ type step struct {
 	owed []trigger
 	// result is nil until the step has had its turn.
 	result *result
+	// running is nil unless the step was started beside others, and is closed once result is set.
+	running chan struct{}
 }
 
 // prepare decodes every state, and reports all problems at once.
@@ -66,6 +68,10 @@ func (r *Registry) decode(state *sls.State) (*step, schema.Problems) {
 		}
 	}
 	problems := locate(state, schema.Decode(own, s.args))
+	if calls, ok := s.args.(*moduleArgs); ok && len(problems) == 0 {
+		problems = locate(state, calls.resolve(r))
+	}
+	problems = append(problems, locate(state, findSlots(state.Args))...)
 	if common.Len() > 0 {
 		problems = append(problems, locate(state, schema.Decode(common, &s.options))...)
 		problems = append(problems, locate(state, s.options.checkFunctions(r))...)
@@ -78,6 +84,49 @@ func (r *Registry) decode(state *sls.State) (*step, schema.Problems) {
 		}
 	}
 	return s, problems
+}
+
+// findSlots refuses the arguments that Salt would replace with a function's result, lest they be taken for text.
+func findSlots(args *value.Dict) error {
+	var problems schema.Problems
+	for key, v := range args.All() {
+		if holdsSlot(v, 2) {
+			problems = append(problems, schema.Problem{
+				At: args.Origin(key), Key: value.Str(key), Message: "__slot__ is not supported; call the function from Jinja or from a template",
+			})
+		}
+	}
+	return problems.Err()
+}
+
+func holdsSlot(v value.Value, depth int) bool {
+	switch v := v.(type) {
+	case string:
+		return strings.HasPrefix(v, "__slot__:")
+	case *value.List:
+		return depth > 0 && slices.ContainsFunc(v.Items, func(item value.Value) bool { return holdsSlot(item, depth-1) })
+	case *value.Dict:
+		for _, item := range v.All() {
+			if depth > 0 && holdsSlot(item, depth-1) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// checkMinion finds the states that ask what this minion cannot do.
+func checkMinion(env *Env, order []*sls.State, steps map[*sls.State]*step) error {
+	var problems schema.Problems
+	for _, state := range order {
+		if args, ok := steps[state].args.(interface{ Supported(*Env) error }); ok {
+			problems = append(problems, locate(state, args.Supported(env))...)
+		}
+	}
+	if len(problems) > 0 {
+		return refusal{problems}
+	}
+	return nil
 }
 
 // locate ties the problems in err to a state.

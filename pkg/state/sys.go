@@ -18,6 +18,8 @@ func sysModule() Module {
 		catalogue("sys.state_doc", "Describe state functions and their arguments.", states, manual),
 		catalogue("sys.list_functions", "List the functions.", functions, nameList),
 		catalogue("sys.list_state_functions", "List the state functions.", states, nameList),
+		catalogue("sys.list_modules", "List the modules that have functions.", functions, moduleList),
+		catalogue("sys.list_state_modules", "List the modules that have state functions.", states, moduleList),
 	}}
 }
 
@@ -50,6 +52,14 @@ func nameList(signatures []schema.Signature) value.Value {
 	return value.Strings(names(signatures))
 }
 
+func moduleList(signatures []schema.Signature) value.Value {
+	modules := names(signatures)
+	for i, name := range modules {
+		modules[i], _, _ = strings.Cut(name, ".")
+	}
+	return value.Strings(slices.Compact(modules))
+}
+
 func manual(signatures []schema.Signature) value.Value {
 	pages := value.NewDict()
 	for _, signature := range signatures {
@@ -58,12 +68,13 @@ func manual(signatures []schema.Signature) value.Value {
 			if arg.Name == "" {
 				continue
 			}
-			line := "  " + arg.Name
+			line := "  " + arg.Name + " (" + arg.Type
 			if arg.Required {
-				line += " (required)"
+				line += ", required"
 			} else if arg.Default != "" {
-				line += " (default " + arg.Default + ")"
+				line += ", default " + arg.Default
 			}
+			line += ")"
 			if arg.Doc != "" {
 				line += ": " + arg.Doc
 			}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 // trigger is a reaction that is owed, named by the requisite and the state that reacts.
@@ -22,6 +23,7 @@ func (t trigger) fileName() string {
 // triggerStore keeps each pending trigger as an empty file. With no folder it keeps nothing.
 type triggerStore struct {
 	dir string
+	mu  sync.Mutex
 	// files tells, for each stored trigger, whether an earlier run left it.
 	files map[string]bool
 }
@@ -44,10 +46,16 @@ func openTriggers(dataDir string) (*triggerStore, error) {
 
 // leftOver reports whether an earlier run stored t. What this run stores says only that a state may change.
 func (s *triggerStore) leftOver(t trigger) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return len(s.files) > 0 && s.files[t.fileName()]
 }
 
+// pending needs mu, if the store is shared.
 func (s *triggerStore) pending(t trigger) bool {
+	if len(s.files) == 0 {
+		return false
+	}
 	_, stored := s.files[t.fileName()]
 	return stored
 }
@@ -57,6 +65,8 @@ func (s *triggerStore) store(triggers []trigger) ([]trigger, error) {
 	if s.dir == "" {
 		return nil, nil
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	var added []trigger
 	for _, t := range triggers {
 		if s.pending(t) {
@@ -86,6 +96,8 @@ func (s *triggerStore) create(name string) error {
 }
 
 func (s *triggerStore) clear(triggers ...trigger) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, t := range triggers {
 		if !s.pending(t) {
 			continue

@@ -87,7 +87,7 @@ func endLeftover(leader int, mark string, log *slog.Logger) error {
 func changesPackages(family map[int]bool) bool {
 	for pid := range family {
 		name, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/comm")
-		if slices.Contains([]string{"dpkg", "apt-get", "apt"}, strings.TrimSpace(string(name))) {
+		if slices.Contains([]string{"dpkg", "apt-get", "apt", "rpm", "dnf", "dnf-3", "dnf5", "zypper", "Zypp-main"}, strings.TrimSpace(string(name))) {
 			return true
 		}
 	}

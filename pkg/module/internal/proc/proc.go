@@ -11,6 +11,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/hakube/hakube/pkg/schema"
+	"github.com/hakube/hakube/pkg/state"
 )
 
 // Command is a program to run. No shell is involved unless Args names one.
@@ -22,8 +25,14 @@ type Command struct {
 	// Env holds KEY=VALUE pairs that are added to the caller's environment.
 	Env   []string
 	Stdin string
-	// User is the account to run as; by default the caller's.
+	// CleanEnv leaves out the caller's environment.
+	CleanEnv bool
+	// User is the account to run as; by default the state's runas, or else the caller's.
 	User string
+	// Group replaces that account's primary group.
+	Group string
+	// Umask is by default the state's, or else the caller's.
+	Umask *schema.Mode
 	// Timeout bounds the run; zero leaves that to the context.
 	Timeout time.Duration
 	// MaxOutput is how many bytes of each stream are kept; by default 1 MiB. Of more, the middle is left out.
@@ -116,12 +125,21 @@ func (c Command) build(ctx context.Context, mark string) (*exec.Cmd, error) {
 			return nil, fmt.Errorf("working folder: %w", err)
 		}
 	}
+	wanted := state.SurroundingsOf(ctx)
+	c.User, c.Umask = cmp.Or(c.User, wanted.RunAs), cmp.Or(c.Umask, wanted.Umask)
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	if c.Umask != nil && cmd.Err == nil {
+		// The umask belongs to the whole process, so only a child can set it for one command.
+		words := append([]string{"-c", "umask " + c.Umask.String() + `; exec "$@"`, "sh", cmd.Path}, c.Args[1:]...)
+		cmd = exec.CommandContext(ctx, "/bin/sh", words...)
+	}
 	cmd.Dir = c.Dir
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = inheritedEnv()
-	if c.User != "" {
-		if err := runAs(cmd, c.User); err != nil {
+	if !c.CleanEnv {
+		cmd.Env = inheritedEnv()
+	}
+	if c.User != "" || c.Group != "" {
+		if err := runAs(cmd, c.User, c.Group); err != nil {
 			return nil, err
 		}
 	}
