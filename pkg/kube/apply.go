@@ -39,20 +39,38 @@ func (k *kube) apply(ctx context.Context, s *orchestrate.Step, args *applyArgs) 
 	}
 	secrets := pillar.NewRedactor(renderer.Pillar)
 	return summary, k.withAPI(func(client *api.Client) error {
-		for _, object := range objects {
-			var change *api.Change
-			err := persist(ctx, s, "the API to take "+object.String(), args.Timeout, func(ctx context.Context) (err error) {
-				change, err = client.Apply(ctx, object, s.Test())
-				return err
-			})
-			if err == nil && change != nil {
-				err = s.Changed(object.String(), "", describeChange(object, change, secrets))
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", object.Source, withoutSecret(object, err))
-			}
+		return applyObjects(ctx, s, client, objects, args.Timeout, func(object api.Object, change *api.Change) *value.Dict {
+			return describeChange(object, change, secrets)
+		})
+	})
+}
+
+// applyObjects records each change as describe words it.
+func applyObjects(ctx context.Context, s *orchestrate.Step, client *api.Client, objects []api.Object, limit time.Duration, describe func(api.Object, *api.Change) *value.Dict) error {
+	for _, object := range objects {
+		var change *api.Change
+		err := persist(ctx, s, "the API to take "+object.String(), limit, func(ctx context.Context) (err error) {
+			change, err = client.Apply(ctx, object, s.Test())
+			return err
+		})
+		if err == nil && change != nil {
+			err = s.Changed(object.String(), "", describe(object, change))
 		}
-		return nil
+		if err != nil {
+			return fmt.Errorf("%s: %w", object.Source, withoutSecret(object, err))
+		}
+	}
+	return nil
+}
+
+// deleteObject records the change, and does not wait for the object to be gone.
+func deleteObject(ctx context.Context, s *orchestrate.Step, client *api.Client, object api.Object, limit time.Duration) error {
+	return persist(ctx, s, "the API to delete "+object.String(), limit, func(ctx context.Context) error {
+		deleted, err := client.Delete(ctx, object, s.Test())
+		if deleted {
+			return s.Changed(object.String(), "", value.DictOf("deleted", true))
+		}
+		return err
 	})
 }
 

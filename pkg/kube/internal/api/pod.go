@@ -13,7 +13,12 @@ const logLines = 15
 
 // SystemPods gives the pods of kube-system that a label selector matches.
 func (c *Client) SystemPods(ctx context.Context, selector string) ([]corev1.Pod, error) {
-	list, err := c.core.Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	return c.Pods(ctx, metav1.NamespaceSystem, selector)
+}
+
+// Pods gives those of a namespace that a label selector matches.
+func (c *Client) Pods(ctx context.Context, namespace, selector string) ([]corev1.Pod, error) {
+	list, err := c.core.Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return nil, err
 	}
@@ -38,11 +43,14 @@ func PodReady(pod *corev1.Pod) error {
 	return fmt.Errorf("pod %s: %s", pod.Name, reason)
 }
 
-// PodLog gives the last lines that a pod wrote, or "" if there are none to be had.
+// PodLog gives the last lines that each of a pod's containers wrote, or "" if there are none to be had.
 func (c *Client) PodLog(ctx context.Context, pod *corev1.Pod) string {
-	text, err := c.core.Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{TailLines: new(int64(logLines))}).DoRaw(ctx)
-	if err != nil {
-		return ""
+	var all []byte
+	for _, container := range pod.Spec.Containers {
+		options := &corev1.PodLogOptions{Container: container.Name, TailLines: new(int64(logLines))}
+		if text, err := c.core.Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx); err == nil {
+			all = append(all, text...)
+		}
 	}
-	return strings.TrimSpace(string(text))
+	return strings.TrimSpace(string(all))
 }

@@ -2,11 +2,9 @@ package api
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -31,23 +29,7 @@ func (c *Client) SetExtensionTrust(ctx context.Context, clientsPEM, frontProxyPE
 	return c.mergePatch(patch).Namespace(metav1.NamespaceSystem).Resource("configmaps").Name("extension-apiserver-authentication").Do(ctx).Error()
 }
 
-// RestartSystemDeployment replaces the pods of a Deployment in kube-system, once
-// for each cause. It gives nil when all are replaced, or if there is no such Deployment.
+// RestartSystemDeployment is RestartDeployment in kube-system.
 func (c *Client) RestartSystemDeployment(ctx context.Context, name, cause string) error {
-	patch := fmt.Appendf(nil, `{"spec": {"template": {"metadata": {"annotations": {"hakube-restarted-for": %q}}}}}`, cause)
-	result := c.mergePatch(patch).AbsPath("/apis/apps/v1").Namespace(metav1.NamespaceSystem).Resource("deployments").Name(name).Do(ctx)
-	if err := result.Error(); err != nil {
-		return ignoreNotFound(err)
-	}
-	body, _ := result.Raw() // its error is the one above
-	var d appsv1.Deployment
-	if err := json.Unmarshal(body, &d); err != nil {
-		return err
-	}
-	if now := d.Status; now.ObservedGeneration < d.Generation {
-		return fmt.Errorf("the rollout of %s has not begun", name)
-	} else if now.UpdatedReplicas < now.Replicas || now.AvailableReplicas < now.Replicas || d.Spec.Replicas != nil && now.Replicas < *d.Spec.Replicas {
-		return fmt.Errorf("of its %d pods, %d are new and %d available", now.Replicas, now.UpdatedReplicas, now.AvailableReplicas)
-	}
-	return nil
+	return c.RestartDeployment(ctx, metav1.NamespaceSystem, name, cause)
 }
