@@ -2,6 +2,14 @@
 {%- from 'hakube/macros.jinja' import certificate, daemon with context %}
 {%- set profiles = ['apiserver', 'apiserver-etcd-client', 'apiserver-kubelet-client', 'front-proxy-client'] %}
 {%- set audit_policy = salt['pillar.get']('kubernetes:audit_policy') %}
+{%- set authentication = '/etc/hk/authentication.yaml' %}
+{#- The API server refuses to start with both an oidc flag and that file. #}
+{%- set own_login = [] %}
+{%- for flag, given in (salt['pillar.get']('kubernetes:extra_args:kube-apiserver') or {}).items()
+    if flag == 'authentication-config' or flag.startswith('oidc-') and given is not none %}
+  {%- do own_login.append(flag) %}
+{%- endfor %}
+{%- set dex = 'dex' in cluster.images and not own_login %}
 include:
   - .shared
 
@@ -24,6 +32,19 @@ include:
     - mode: 644
 {%- else %}
   file.absent: []
+{%- endif %}
+
+{{ authentication }}:
+{%- if dex %}
+  file.managed:
+    - source: salt://kube-apiserver/authentication.yaml.jinja
+    - template: jinja
+    - mode: 644
+    - require: [{{ pki }}/ca.crt]
+{%- else %}
+  # A server whose restart is pending still needs it.
+  file.absent:
+    - require: [service: kube-apiserver]
 {%- endif %}
 
 {%- set flags = {
@@ -69,6 +90,10 @@ include:
 {%- endif %}
 
 {%- set watch = ['/etc/hk/audit-policy.yaml'] %}
+{%- if dex %}
+  {%- do flags.update({'authentication-config': authentication}) %}
+  {%- do watch.append(authentication) %}
+{%- endif %}
 {%- for file in profiles + ['ca.crt', 'etcd-ca.crt', 'front-proxy-ca.crt', 'service-account.key', 'service-account.pub', 'encryption.yaml'] %}
   {%- do watch.append(pki ~ '/' ~ file) %}
 {%- endfor %}

@@ -45,10 +45,12 @@ func overdue(term pki.Term, now time.Time) bool {
 	return now.After(term.Renewal().Add(min(term.Life()/6, 24*time.Hour)))
 }
 
-// Expiries lists the authorities, the fleet's too, the nodes' leaves and the
+// Expiries lists the authorities, the fleet's too, dex's and the nodes' leaves and the
 // minions' own certificates, the soonest to end first. It makes no authority.
 func (v *Vault) Expiries(c *hakubev1.ClusterMap, minions []*hakubev1.Minion, lifetime time.Duration, now time.Time) ([]*hakubev1.Certificate, error) {
 	all, authorityErr := v.authorityExpiries(now)
+	ofDex, dexErr := v.dexExpiry(now)
+	all = append(all, ofDex...)
 	leaves, leafErr := v.Leaves(c)
 	for _, leaf := range leaves {
 		all = append(all, &hakubev1.Certificate{
@@ -67,7 +69,7 @@ func (v *Vault) Expiries(c *hakubev1.ClusterMap, minions []*hakubev1.Minion, lif
 	slices.SortFunc(all, func(a, b *hakubev1.Certificate) int {
 		return cmp.Or(a.GetExpires().AsTime().Compare(b.GetExpires().AsTime()), cmp.Compare(a.GetHolder(), b.GetHolder()), cmp.Compare(a.GetName(), b.GetName()))
 	})
-	return all, errors.Join(authorityErr, leafErr)
+	return all, errors.Join(authorityErr, dexErr, leafErr)
 }
 
 // authorityExpiries counts one as overdue once it can no longer sign for a whole year.

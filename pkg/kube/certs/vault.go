@@ -35,7 +35,7 @@ type Vault struct {
 	mu     sync.Mutex
 	loaded map[string]*loaded
 
-	// noting is held to change a node's leaf records.
+	// noting is held to change a node's leaf records, or dex's.
 	noting sync.Mutex
 }
 
@@ -97,7 +97,7 @@ func (v *Vault) Forget() error {
 	if err != nil {
 		return err
 	}
-	ops := []store.Op{store.Delete(store.Rotations, rotationKey)}
+	ops := []store.Op{store.Delete(store.Rotations, rotationKey), store.Delete(store.Keys, dexKey)}
 	for _, name := range authorities {
 		ops = append(ops, store.Delete(store.Authorities, name))
 	}
