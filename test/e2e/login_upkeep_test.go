@@ -1,0 +1,75 @@
+//go:build e2e && long
+
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+)
+
+// TestLongLoginAlone builds a cluster of one node with dex from the start, and keeps it.
+func TestLongLoginAlone(t *testing.T) {
+	c := startCluster(t, "m1", "--masters", "1", "--workers", "0")
+	c.certifyAdmin(t)
+	c.keepPillar(t, "login", "dex: {enabled: true, users: {email: static@lab.test, password_hash: '"+staticHash+"'}}")
+	c.orch(t, 0, "run", "kubernetes", "--test")
+	c.runLoginParts(t,
+		updatePart{"a drain", func(t *testing.T, c cluster) { checkDexDrain(t, c, "m1", "m1 m1 m1") }},
+		updatePart{"a rotation", checkDexRotation},
+		updatePart{"a reboot with no master", checkDexReboot},
+		updatePart{"renewal", checkDexRenewal},
+	)
+}
+
+// awaitLogin allows for an API server that has just started, which looks for dex every ten seconds.
+func (b browser) awaitLogin(t *testing.T) {
+	t.Helper()
+	who := b.login(t, "local", "static@lab.test", "password")
+	b.Await(t, "the API server to take the token", time.Minute, func() error { return b.kubectlAs("m1", who, "auth", "whoami").Err() })
+}
+
+func checkDexRotation(t *testing.T, c cluster) {
+	old, expiry := c.openBrowser(t, "m1"), c.dexExpiry(t)
+	c.orch(t, 0, "run", "rotate-ca")
+	old.awaitLogin(t)
+	c.orch(t, 0, "run", "rotate-ca")
+	if !c.dexExpiry(t).After(expiry) {
+		t.Error("dex has its old certificate")
+	}
+	c.openBrowser(t, "m1").awaitLogin(t)
+	c.wantConverged(t)
+}
+
+func checkDexReboot(t *testing.T, c cluster) {
+	b := c.openBrowser(t, "m1")
+	c.Sh(t, "admin", "systemctl stop hkmaster")
+	defer c.awaitMinions(t)
+	defer c.Sh(t, "admin", "systemctl start hkmaster")
+	c.MustRun(t, "crash", "m1")
+	c.MustRun(t, "start", "m1")
+	c.Await(t, "dex", patience, func() error {
+		return c.Exec("admin", "curl", "-sSf", "--max-time", "3", "--cacert", "/root/login-ca.crt", b.issuer+"/keys").Err()
+	})
+	c.Kubectl(t, "wait", "-n", "hakube-dex", "pods", "--all", "--for=condition=Ready", "--timeout=2m")
+	b.awaitLogin(t)
+}
+
+func checkDexRenewal(t *testing.T, c cluster) {
+	c.keepPillar(t, "lifetime", fmt.Sprintf("certificates: {lifetime: %s}", shortLifetime))
+	c.converge(t)
+	first := c.dexExpiry(t)
+	c.keepPillar(t, "unapplied", "dex: {users: {email: other@lab.test}}")
+	c.Await(t, "a new certificate", shortLifetime, func() error {
+		if c.dexExpiry(t).After(first) {
+			return nil
+		}
+		time.Sleep(2 * time.Second) // a tight loop would starve the lab
+		return errors.New("it has the first")
+	})
+	if left := time.Until(first); left < 0 || left > shortLifetime/3 {
+		t.Errorf("it was renewed %s before its end", left)
+	}
+	c.openBrowser(t, "m1").awaitLogin(t)
+}
