@@ -14,7 +14,7 @@ const module = "github.com/hakube/hakube/"
 
 // groups name the folders of pkg/. A package belongs to the one that holds it.
 var groups = map[string][]string{
-	"language":   {"jinja", "pillar", "schema", "sls", "target", "tree", "value"},
+	"language":   {"inventory", "jinja", "pillar", "schema", "sls", "target", "tree", "value"},
 	"wire":       {"bus", "pki", "wire"},
 	"minion":     {"grains", "minion", "module", "state", "uplink"},
 	"master":     {"artifact", "backup", "fleet", "lock", "master", "orchestrate", "react", "store"},
