@@ -55,6 +55,19 @@ func (f *Fleet) CheckCall(ids []string, function string, args []value.Value, kwa
 	return nil
 }
 
+// ReadOnly tells whether a function is known to change nothing: some of the minions ids say so, and none says otherwise.
+func (f *Fleet) ReadOnly(ids []string, function string) (known bool) {
+	for _, id := range ids {
+		if c := f.catalogOf(id); c != nil {
+			if !c.functions[function].ReadOnly {
+				return false
+			}
+			known = true
+		}
+	}
+	return known
+}
+
 type catalogs struct {
 	mu    sync.Mutex
 	known map[[sha256.Size]byte]*catalog

@@ -27,6 +27,7 @@ import (
 	"github.com/hakube/hakube/pkg/internal/view"
 	"github.com/hakube/hakube/pkg/internal/wirecall"
 	"github.com/hakube/hakube/pkg/lock"
+	"github.com/hakube/hakube/pkg/master/internal/job"
 	"github.com/hakube/hakube/pkg/orchestrate"
 	"github.com/hakube/hakube/pkg/pki"
 	"github.com/hakube/hakube/pkg/react"
@@ -41,12 +42,22 @@ type Config struct {
 	// Listen and BusListen are where minions reach gRPC and NATS.
 	Listen, BusListen      string
 	FileRoots, PillarRoots []string
+	// IdentityFiles hold keys that decrypt pillar, beside the master's own.
+	IdentityFiles []string
+	// Jobs is how long the records of jobs are kept.
+	Jobs Retention
 	// Builtin lies beneath the file roots.
 	Builtin fs.FS
 	// Grains are those of this machine, with which orchestrations and their pillar render.
 	Grains *value.Dict
 	Extend func(Parts) (Extension, error)
 }
+
+// Retention bounds the records of jobs. Its zero value is DefaultRetention.
+type Retention = job.Retention
+
+// DefaultRetention is what a master keeps unless told otherwise.
+var DefaultRetention = job.DefaultRetention
 
 // Parts are what an extension works with.
 type Parts struct {
@@ -92,7 +103,10 @@ type Master struct {
 	bus       *broker.Broker
 	engine    *orchestrate.Engine
 	extension Extension
+	jobs      *job.Desk
 	address   string
+	// recipient is the public key for which operators encrypt pillar.
+	recipient string
 	// closers undo Start, last first.
 	closers []func()
 }
@@ -135,10 +149,13 @@ func (m *Master) start(config Config) error {
 	if err := m.openEngine(config); err != nil {
 		return err
 	}
+	if m.jobs, err = job.Open(filepath.Join(config.DataDir, "jobs"), config.Jobs, m.parts.Fleet, m.parts.Library, m.bus.Emit); err != nil {
+		return err
+	}
 	m.serve(m.minionServer(), public)
 	m.serve(m.operatorServer(), local)
-	// Runs stop first, or they would take the closing sessions for failures.
-	m.closers = append(m.closers, m.engine.Close)
+	// Runs and jobs stop first, or they would take the closing sessions for failures.
+	m.closers = append(m.closers, m.engine.Close, m.jobs.Close)
 	m.logEpoch()
 	m.attend()
 	return nil
@@ -208,6 +225,9 @@ func (m *Master) openFleet(config Config) (err error) {
 		return err
 	}
 	roots := view.Roots{Files: config.FileRoots, Pillar: config.PillarRoots, Builtin: config.Builtin, Grains: config.Grains}
+	if roots.Identities, m.recipient, err = openIdentities(m.parts.Store, config.IdentityFiles); err != nil {
+		return err
+	}
 	if m.parts.Library, err = view.Open(m.parts.Store, m.parts.Fleet, roots); err != nil {
 		return err
 	}
@@ -235,6 +255,8 @@ func (m *Master) operatorServer() *grpc.Server {
 	server := grpc.NewServer(grpc.MaxRecvMsgSize(wirecall.MaxMessage))
 	hakubev1.RegisterFleetServiceServer(server, fleetService{Master: m})
 	hakubev1.RegisterRunServiceServer(server, runService{engine: m.engine, epoch: m.parts.Epoch})
+	hakubev1.RegisterJobServiceServer(server, jobService{Master: m})
+	hakubev1.RegisterSecretServiceServer(server, secretService{recipient: m.recipient})
 	m.extension.Register(server)
 	return server
 }

@@ -50,8 +50,9 @@ func (s minionService) Session(stream hakubev1.MinionService_SessionServer) erro
 		host = ""
 	}
 	return s.parts.Fleet.Serve(who.Identity, stream, fleet.SessionOptions{
-		Address: who.address, BusAddresses: []string{net.JoinHostPort(host, port)}, Claimed: s.engine.Claims,
-		Wanted: func(jobID string) bool { return fleet.JobOwner(jobID) == callOwner || s.engine.Awaits(who.ID, jobID) },
+		Address: who.address, BusAddresses: []string{net.JoinHostPort(host, port)},
+		Claimed: func(jobID string) bool { return s.jobs.Claims(who.ID, jobID) || s.engine.Claims(jobID) },
+		Wanted:  func(jobID string) bool { return s.jobs.Wants(jobID) || s.engine.Awaits(who.ID, jobID) },
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/hakube/hakube/pkg/grains"
+	"github.com/hakube/hakube/pkg/internal/secret"
 	"github.com/hakube/hakube/pkg/state"
 	"github.com/hakube/hakube/pkg/tree"
 	"github.com/hakube/hakube/pkg/value"
@@ -84,6 +85,7 @@ func (l *link) env(ctx context.Context, jobID string, given *hakubev1.JobContext
 		if err := env.Pillar.UnmarshalJSON(given.GetPillarJson()); err != nil {
 			return nil, fmt.Errorf("the pillar is malformed: %w", err)
 		}
+		secret.MarkDecrypted(env.Pillar, given.GetDecrypted())
 	}
 	if given.GetMapDigest() != "" {
 		if env.Cluster, err = l.maps.get(ctx, given.GetMapDigest()); err != nil {

@@ -1,5 +1,5 @@
 // Package pillar renders each minion's private data from a tree of SLS files,
-// and keeps the secrets in it out of output.
+// decrypts the secrets in it, and keeps them out of output.
 package pillar
 
 import (
@@ -21,30 +21,63 @@ type Source struct {
 	Defaults, Override *value.Dict
 	// Cache keeps parsed files, which matters when rendering for many minions.
 	Cache *jinja.Cache
+	// Vault decrypts. Without one, the keys are those of the file that IdentityVariable names.
+	Vault *Vault
 }
 
-// Render returns a minion's pillar. Mappings merge at every depth, and anything
-// else is replaced by the later file. In templates, the pillar variable holds
-// Override alone. Render is safe for concurrent use, and its result is the
+// Render returns a minion's pillar, decrypted. Mappings merge at every depth, and
+// anything else is replaced by the later file. In templates, the pillar variable
+// holds Override alone. Render is safe for concurrent use, and its result is the
 // caller's own. Errors name files by their path in Tree.
 func (s Source) Render(id string, grains *value.Dict) (*value.Dict, error) {
-	b := builder{
-		renderer: &sls.Renderer{Tree: s.Tree, ID: id, Grains: grains, Pillar: s.Override, Cache: s.Cache},
-		open:     map[string]bool{},
+	r := rendering{Source: s, id: id, grains: grains, vault: s.Vault}
+	if r.vault == nil {
+		r.vault = vaultWith(identitiesFromEnvironment)
 	}
-	files, err := b.selectFiles()
+	tree := r.tree(false)
+	pillar, err := r.build(tree, grains)
+	if err == nil && tree.encrypted && tree.templated {
+		err = errors.Join(r.checkEarned(pillar), r.checkUncomputed(pillar))
+	}
+	if err == nil {
+		err = r.vault.decryptAll(pillar)
+	}
 	if err != nil {
 		return nil, err
 	}
-	pillar := s.Defaults.Clone()
+	return pillar, nil
+}
+
+// rendering is the making of one minion's pillar.
+type rendering struct {
+	Source
+	id     string
+	grains *value.Dict
+	vault  *Vault
+}
+
+func (r rendering) tree(spare bool) *maskedTree {
+	return &maskedTree{files: r.Tree, vault: r.vault, spare: spare}
+}
+
+// build gives the pillar with stand-ins for its secrets; after an error, what
+// could be rendered. Templates see the grains shown, but targets match the true ones.
+func (r rendering) build(tree *maskedTree, shown *value.Dict) (*value.Dict, error) {
+	override := tree.maskData(r.Override)
+	b := builder{
+		renderer: &sls.Renderer{Tree: tree, ID: r.id, Grains: shown, Pillar: override, Cache: r.Cache},
+		open:     map[string]bool{},
+	}
+	pillar := r.Defaults.Clone()
+	files, err := b.selectFiles(r.grains)
+	if err != nil {
+		return pillar, err
+	}
 	for _, file := range files {
 		value.Merge(pillar, b.load(file, nil))
 	}
-	if len(b.errs) > 0 {
-		return nil, errors.Join(b.errs...)
-	}
-	value.Merge(pillar, s.Override)
-	return pillar, nil
+	value.Merge(pillar, override)
+	return pillar, errors.Join(b.errs...)
 }
 
 type builder struct {
@@ -54,7 +87,7 @@ type builder struct {
 	errs     []error
 }
 
-func (b *builder) selectFiles() ([]sls.File, error) {
+func (b *builder) selectFiles(grains *value.Dict) ([]sls.File, error) {
 	entries, err := b.renderer.TopEntries()
 	if errors.Is(err, sls.ErrNoTop) {
 		return nil, nil
@@ -67,7 +100,9 @@ func (b *builder) selectFiles() ([]sls.File, error) {
 			return nil, schema.Problem{At: entry.At, Message: "pillar's own top file cannot match on pillar"}
 		}
 	}
-	return b.renderer.Select(entries)
+	matching := *b.renderer
+	matching.Grains = grains
+	return matching.Select(entries)
 }
 
 func (b *builder) fail(err error) {

@@ -1,6 +1,7 @@
 package hkmaster
 
 import (
+	"errors"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -15,12 +16,15 @@ import (
 )
 
 func (c commands) serve() *cobra.Command {
-	config := master.Config{Builtin: hakube.Tree(), Extend: kube.New}
+	config := master.Config{Builtin: hakube.Tree(), Extend: kube.New, Jobs: master.DefaultRetention}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the master",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if config.Jobs.Count < 1 {
+				return exit.Usage(errors.New("--keep-jobs must be at least 1"))
+			}
 			log := c.Logger(cmd.ErrOrStderr())
 			slog.SetDefault(log)
 			config.DataDir, config.Grains = c.DataDir, grains.Collect("", nil)
@@ -42,5 +46,8 @@ func (c commands) serve() *cobra.Command {
 	flags.StringVar(&config.BusListen, "nats-listen", ":7422", "the `address` at which minions reach NATS")
 	flags.StringArrayVar(&config.FileRoots, "file-root", nil, "a `folder` of states that lies over the built-in ones; of several, the first wins")
 	flags.StringArrayVar(&config.PillarRoots, "pillar-root", nil, "a `folder` of pillar files; may be repeated")
+	flags.StringArrayVar(&config.IdentityFiles, "age-identity", nil, "a `file` of age keys that decrypt pillar, beside the master's own; may be repeated")
+	flags.IntVar(&config.Jobs.Count, "keep-jobs", config.Jobs.Count, "the `number` of job records to keep: of read-only jobs, and as many of others")
+	flags.Var((*duration)(&config.Jobs.Age), "keep-jobs-for", "how long the record of a job is kept")
 	return cmd
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
-const indentStep = "    "
+const (
+	indentStep = "    "
+	rule       = "------------"
+)
 
 // Return prints what the minion id returned: a state run with its summary, anything else as nested text.
 // All of it is taken to be untrusted: it is cleaned, and indented so that it cannot pose as another minion's.
@@ -20,6 +23,17 @@ func Return(w io.Writer, id string, v value.Value) {
 		p.states(oneLine(id), states)
 	} else {
 		p.nested(indentStep, v)
+	}
+	_, _ = io.WriteString(w, harmless.Text(p.String()))
+}
+
+// Failure prints a minion's error, and the states that it had run by then, if v holds any.
+func Failure(w io.Writer, id, text string, v value.Value) {
+	var p page
+	p.line("", oneLine(id)+":")
+	p.line(indentStep, text)
+	if states, ok := stateRun(v); ok {
+		p.states(oneLine(id), states)
 	}
 	_, _ = io.WriteString(w, harmless.Text(p.String()))
 }

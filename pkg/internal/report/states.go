@@ -66,7 +66,6 @@ func (p *page) states(id string, states []stateResult) {
 	if changed > 0 {
 		succeeded += fmt.Sprintf(" (changed=%d)", changed)
 	}
-	const rule = "------------"
 	fmt.Fprintf(&p.Builder, "\nSummary for %s\n%s\nSucceeded: %s\nFailed:    %d\n%s\n", id, rule, succeeded, failed, rule)
 	fmt.Fprintf(&p.Builder, "Total states run: %d\nTotal run time:   %.3f ms\n", len(states), milliseconds)
 }

@@ -32,6 +32,9 @@ var (
 	privateKey   = regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|\z)`)
 )
 
+// TooShort tells whether a secret cannot be masked within other text.
+func TooShort(text string) bool { return len(strings.TrimSpace(text)) < minLength }
+
 // isSecretName reads adminPassword, admin-password and ADMIN_PASSWORD alike.
 func isSecretName(key value.Value) bool {
 	name, _ := key.(string)
@@ -71,14 +74,20 @@ func (f finder) walk(v value.Value, p position) {
 	case string, int64, float64:
 		text := value.Str(v)
 		f.addEmbedded(text)
-		if !p.secret || text == "" {
+		decrypted := decryptedParts(text, p.typed)
+		if !p.secret && decrypted == nil || text == "" {
 			return
 		}
-		f.add(text)
-		if p.typed != text {
+		for _, part := range decrypted {
+			f.add(part)
+		}
+		if p.secret {
+			f.add(text)
+		}
+		if p.typed != text && decrypted == nil {
 			f.add(p.typed)
 		}
-		if len(strings.TrimSpace(text)) < minLength {
+		if TooShort(text) {
 			f.short[entry{p.key, text}] = true
 		}
 	}

@@ -16,6 +16,7 @@ const Mask = "<redacted>"
 type Redactor struct {
 	byPrefix map[string][]string // by their first minLength bytes
 	short    map[entry]bool
+	anyKey   bool
 }
 
 // NewRedactor returns a Redactor that knows the secrets in pillars.
@@ -31,6 +32,15 @@ func NewRedactor(pillars ...*value.Dict) *Redactor {
 		}
 	}
 	return r
+}
+
+// UnderAnyKey returns a Redactor for values picked out of pillar: it masks a short secret wherever it stands alone.
+func (r *Redactor) UnderAnyKey() *Redactor {
+	wider := &Redactor{byPrefix: r.byPrefix, short: map[entry]bool{}, anyKey: true}
+	for secret := range r.short {
+		wider.short[entry{text: secret.text}] = true
+	}
+	return wider
 }
 
 type span struct{ start, end int }
@@ -99,7 +109,7 @@ func (r *Redactor) value(v value.Value, key string, depth int) value.Value {
 		return masked
 	case string, int64, float64:
 		text := value.Str(v)
-		if r != nil && r.short[entry{key, text}] {
+		if r != nil && (r.short[entry{key, text}] || r.anyKey && r.short[entry{text: text}]) {
 			return Mask
 		}
 		if masked := r.Text(text); masked != text {

@@ -131,7 +131,7 @@ func (l *Library) Save(files *Files) (input *hakubev1.RunInput, ops []store.Op) 
 func (l *Library) newFiles(states, pillars *bundle, over overrides) (*Files, error) {
 	f := &Files{
 		tree: states, pillar: pillars, overrides: over, masterGrains: l.roots.Grains,
-		source: pillar.Source{Tree: pillars.files, Cache: &l.templates},
+		source: pillar.Source{Tree: pillars.files, Cache: &l.templates, Vault: pillar.NewVault(l.roots.Identities)},
 	}
 	defaults, err := fs.ReadFile(states.files, defaultsFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

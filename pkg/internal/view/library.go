@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"filippo.io/age"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/hakube/hakube/pkg/fleet"
@@ -32,6 +33,8 @@ type Roots struct {
 	Builtin fs.FS
 	// Grains are those of the master's machine, with which orchestrations render.
 	Grains *value.Dict
+	// Identities decrypt the pillar.
+	Identities []age.Identity
 }
 
 // Library makes views. It is safe for concurrent use.
@@ -73,7 +76,14 @@ func (l *Library) Cluster() (cluster *hakubev1.ClusterMap, mapDigest string) {
 // Now views the files as they are on disk, read when first needed, with the
 // committed map and roles.
 func (l *Library) Now() *View {
-	return l.committed(sync.OnceValues(func() (*Files, error) { return l.Read("") }))
+	read := sync.OnceValues(func() (*Files, error) { return l.Read("") })
+	return l.committed(func() (*Files, error) {
+		files, err := read()
+		if err == nil {
+			l.keepTree(files.tree) // again, since a long batch may outlast many edits
+		}
+		return files, err
+	})
 }
 
 // LastApplied views the files that an operator last applied, read when first

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hakube/hakube/pkg/fleet"
 	"github.com/hakube/hakube/pkg/internal/refusal"
+	"github.com/hakube/hakube/pkg/internal/secret"
 	"github.com/hakube/hakube/pkg/value"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
@@ -56,7 +57,7 @@ func (v *View) Context(id, function string) (*hakubev1.JobContext, error) {
 	if err != nil {
 		return nil, refusal.BadInput("the pillar does not render: %w", err)
 	}
-	context.TreeDigest, context.MapDigest = files.tree.digest, v.MapDigest
+	context.TreeDigest, context.MapDigest, context.Decrypted = files.tree.digest, v.MapDigest, secret.Decrypted(data)
 	context.PillarJson, err = value.ToJSON(data)
 	return context, err
 }

@@ -33,6 +33,8 @@ const (
 	Outcome_OUTCOME_INTERRUPTED Outcome = 3
 	// The minion did not answer in time.
 	Outcome_OUTCOME_UNREACHABLE Outcome = 4
+	// The job ended before this minion's turn came. Only the master says this.
+	Outcome_OUTCOME_SKIPPED Outcome = 5
 )
 
 // Enum value maps for Outcome.
@@ -43,6 +45,7 @@ var (
 		2: "OUTCOME_FAILED",
 		3: "OUTCOME_INTERRUPTED",
 		4: "OUTCOME_UNREACHABLE",
+		5: "OUTCOME_SKIPPED",
 	}
 	Outcome_value = map[string]int32{
 		"OUTCOME_UNSPECIFIED": 0,
@@ -50,6 +53,7 @@ var (
 		"OUTCOME_FAILED":      2,
 		"OUTCOME_INTERRUPTED": 3,
 		"OUTCOME_UNREACHABLE": 4,
+		"OUTCOME_SKIPPED":     5,
 	}
 )
 
@@ -870,7 +874,9 @@ type JobContext struct {
 	PillarJson []byte                 `protobuf:"bytes,2,opt,name=pillar_json,json=pillarJson,proto3" json:"pillar_json,omitempty"`
 	TreeDigest string                 `protobuf:"bytes,3,opt,name=tree_digest,json=treeDigest,proto3" json:"tree_digest,omitempty"`
 	// Empty until a cluster is planned.
-	MapDigest     string `protobuf:"bytes,4,opt,name=map_digest,json=mapDigest,proto3" json:"map_digest,omitempty"`
+	MapDigest string `protobuf:"bytes,4,opt,name=map_digest,json=mapDigest,proto3" json:"map_digest,omitempty"`
+	// What the master decrypted for the pillar. It is secret whatever its key.
+	Decrypted     []string `protobuf:"bytes,5,rep,name=decrypted,proto3" json:"decrypted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -931,6 +937,13 @@ func (x *JobContext) GetMapDigest() string {
 		return x.MapDigest
 	}
 	return ""
+}
+
+func (x *JobContext) GetDecrypted() []string {
+	if x != nil {
+		return x.Decrypted
+	}
+	return nil
 }
 
 type JobResult struct {
@@ -2276,7 +2289,7 @@ const file_hakube_v1_minion_proto_rawDesc = "" +
 	"\vkwargs_json\x18\x03 \x01(\fR\n" +
 	"kwargsJson\x12\x14\n" +
 	"\x05words\x18\x04 \x03(\tR\x05words\x12\x14\n" +
-	"\x05typed\x18\x05 \x03(\tR\x05typed\"\x83\x01\n" +
+	"\x05typed\x18\x05 \x03(\tR\x05typed\"\xa1\x01\n" +
 	"\n" +
 	"JobContext\x12\x14\n" +
 	"\x05roles\x18\x01 \x03(\tR\x05roles\x12\x1f\n" +
@@ -2285,7 +2298,8 @@ const file_hakube_v1_minion_proto_rawDesc = "" +
 	"\vtree_digest\x18\x03 \x01(\tR\n" +
 	"treeDigest\x12\x1d\n" +
 	"\n" +
-	"map_digest\x18\x04 \x01(\tR\tmapDigest\"\xa1\x01\n" +
+	"map_digest\x18\x04 \x01(\tR\tmapDigest\x12\x1c\n" +
+	"\tdecrypted\x18\x05 \x03(\tR\tdecrypted\"\xa1\x01\n" +
 	"\tJobResult\x12\x15\n" +
 	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12,\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x12.hakube.v1.OutcomeR\aoutcome\x12\x1f\n" +
@@ -2366,13 +2380,14 @@ const file_hakube_v1_minion_proto_rawDesc = "" +
 	"\x05Event\x12\x10\n" +
 	"\x03tag\x18\x01 \x01(\tR\x03tag\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1b\n" +
-	"\tdata_json\x18\x03 \x01(\fR\bdataJson*\x7f\n" +
+	"\tdata_json\x18\x03 \x01(\fR\bdataJson*\x94\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11OUTCOME_SUCCEEDED\x10\x01\x12\x12\n" +
 	"\x0eOUTCOME_FAILED\x10\x02\x12\x17\n" +
 	"\x13OUTCOME_INTERRUPTED\x10\x03\x12\x17\n" +
-	"\x13OUTCOME_UNREACHABLE\x10\x042N\n" +
+	"\x13OUTCOME_UNREACHABLE\x10\x04\x12\x13\n" +
+	"\x0fOUTCOME_SKIPPED\x10\x052N\n" +
 	"\x10EnrolmentService\x12:\n" +
 	"\x05Enrol\x12\x17.hakube.v1.EnrolRequest\x1a\x18.hakube.v1.EnrolResponse2\xa9\x05\n" +
 	"\rMinionService\x12D\n" +
