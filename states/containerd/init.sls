@@ -24,11 +24,41 @@ include:
       - service: containerd
 {%- endfor %}
 
+{%- set disk = salt['pillar.get']('machine:container_disk') or {} %}
+{%- if disk.get('device') %}
+  {%- if not salt['cmd.which']('mkfs.' ~ disk.filesystem) %}
+
+the package that formats containerd's disk:
+  pkg.installed:
+    - name: {{ 'xfsprogs' if disk.filesystem == 'xfs' else 'e2fsprogs' }}
+    - install_recommends: false
+  {%- endif %}
+
+/var/lib/containerd:
+  disk.dedicated:
+    - device: {{ disk.device|json }}
+    - filesystem: {{ disk.filesystem|json }}
+    - require_in:
+      - service: containerd
+{%- elif salt['file.file_exists']('/etc/systemd/system/containerd.service.d/hakube-disk.conf') %}
+
+/var/lib/containerd:
+  disk.released:
+    - require_in:
+      - service: containerd
+{%- endif %}
+
+# containerd reads these at each pull, so only a change of logins restarts it.
+/etc/containerd/certs.d:
+  registry.configured:
+    - containerd: {{ containerd|json }}
+
 /etc/hk/containerd/config.toml:
   file.managed:
     - source: salt://containerd/config.toml.jinja
     - template: jinja
-    - mode: 644
+    - mode: {{ 600 if salt['registry.logins']() else 644 }}
+    - dir_mode: 755
     - makedirs: true
 
 /etc/hk/containerd/proxy.env:

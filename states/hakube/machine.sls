@@ -2,6 +2,8 @@
 {%- from 'hakube/context.jinja' import cluster, node, pki with context %}
 include:
   - hakube.rebooters
+  - hakube.firewall
+  - hakube.time
 
 # Preflight takes a machine that has a cluster's files, but not this one, for
 # another tool's. So nothing may come before it.

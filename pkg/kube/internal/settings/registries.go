@@ -1,11 +1,13 @@
 package settings
 
 import (
+	"github.com/hakube/hakube/pkg/internal/registries"
 	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/value"
 )
 
 // Registries is the key "registries".
-type Registries []*value.Dict
+type Registries = registries.Config
 
-func (s Settings) checkRegistries(*value.Dict) schema.Problems { return nil }
+// checkRegistries has nothing to add: minions need the same rules, so the type holds them all.
+func (Settings) checkRegistries(*value.Dict) schema.Problems { return nil }
