@@ -1,5 +1,5 @@
 {#- The master runs this by itself when machines with roles have enrolled. #}
-{%- set plain_workers = 'G@roles:kube-minion and not G@roles:kube-master and not G@roles:etcd' %}
+{%- set expendable = '( G@roles:kube-minion or G@roles:lb ) and not G@roles:kube-master and not G@roles:etcd' %}
 {%- set batch = pillar.default_batch|json %}
 
 Check the machines:
@@ -47,8 +47,13 @@ Set up the new nodes:
     - tgt: G@roles:joining
     - sls: hakube
     - batch: {{ batch }}
-    - expendable: {{ plain_workers }}
+    - expendable: {{ expendable }}
 
 Wait for the new nodes:
   kube.await_joiners:
     - require: [Set up the new nodes]
+
+# Its replicas and their places go by the workers.
+Deploy Traefik:
+  kube.deploy_traefik:
+    - require: [Wait for the new nodes]

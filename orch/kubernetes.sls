@@ -3,6 +3,7 @@
 {%- set masters = 'G@roles:kube-master' %}
 {%- set nodes = 'G@roles:kube-master or G@roles:kube-minion' %}
 {%- set plain_workers = 'G@roles:kube-minion and not G@roles:kube-master and not G@roles:etcd' %}
+{%- set expendable = '( G@roles:kube-minion or G@roles:lb ) and not G@roles:kube-master and not G@roles:etcd' %}
 {%- set batch = pillar.default_batch|json %}
 
 Check the pillar and the machines:
@@ -13,8 +14,8 @@ Check the states:
   salt.function:
     - name: state.check
     - arg: [hakube]
-    - tgt: {{ nodes }} or G@roles:etcd
-    - expendable: {{ plain_workers }}
+    - tgt: {{ nodes }} or G@roles:etcd or G@roles:lb
+    - expendable: {{ expendable }}
     - failhard: true
 
 Change etcd's members:
@@ -83,6 +84,16 @@ Start the controllers:
     - parallel: true
     - require: [Wait for the API servers]
 
+# No batch: each only reloads, and balancers that differ in their address or router id both hold one.
+Start the balancers:
+  salt.state:
+    - tgt: G@roles:lb
+    - sls: lb
+    - allow_empty: true
+    - expendable: {{ expendable }}
+    - parallel: true
+    - require: [Wait for the API servers]
+
 Register the nodes:
   kube.register_nodes:
     - parallel: true
@@ -130,10 +141,27 @@ Wait for DNS:
   kube.await_dns:
     - require: [Wait for Ready nodes]
 
+Deploy Traefik:
+  kube.deploy_traefik:
+    - require: [Wait for DNS]
+
 Deploy dex:
   kube.deploy_dex:
     - require: [Wait for DNS]
 
+Retire former balancers:
+  salt.state:
+    - tgt: ( {{ nodes }} or G@roles:etcd ) and not G@roles:lb
+    - sls: lb.retired
+    - batch: {{ batch }}
+    - allow_empty: true
+    - expendable: {{ plain_workers }}
+    - require: [Start the balancers]
+
+Wait for the balancer:
+  kube.await_balancer:
+    - require: [Retire former balancers, Wait for Ready nodes]
+
 Show the way in:
   kube.show_access:
-    - require: [Close the founding, Deploy dex, Install the emergency tools]
+    - require: [Close the founding, Deploy Traefik, Deploy dex, Wait for the balancer, Install the emergency tools]

@@ -1,5 +1,5 @@
 {#- Takes a live cluster through reboots, package upgrades and new versions. #}
-{%- set nodes = 'G@roles:kube-master or G@roles:kube-minion or G@roles:etcd' %}
+{%- set nodes = 'G@roles:kube-master or G@roles:kube-minion or G@roles:etcd or G@roles:lb' %}
 {%- set control_plane = 'G@roles:kube-master or G@roles:etcd' %}
 {%- set update = pillar['update'] %}
 

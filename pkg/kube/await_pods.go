@@ -54,6 +54,9 @@ func nodeReadiness(ctx context.Context, client *api.Client, nodes []*hakubev1.Cl
 	}
 	reasons := make([]error, len(nodes))
 	for i, node := range nodes {
+		if !node.HasRole(plan.Master, plan.Worker) {
+			continue
+		}
 		proxy, listed := proxies[node.GetName()]
 		if !listed {
 			proxy = errors.New("its haproxy pod is not listed yet")
@@ -69,7 +72,7 @@ func (k *kube) awaitDNS(ctx context.Context, s *orchestrate.Step, args *deadline
 	if err := waitable(s); err != nil {
 		return "", err
 	}
-	if err := k.withAPI(func(client *api.Client) error { return awaitDNSPod(ctx, s, client, args) }); err != nil {
+	if err := k.withAPI(func(client *api.Client) error { return awaitPod(ctx, s, client, coreDNS, args) }); err != nil {
 		return "", err
 	}
 	settings := s.View.Cluster.GetSettings()
@@ -87,14 +90,20 @@ func (k *kube) awaitDNS(ctx context.Context, s *orchestrate.Step, args *deadline
 	return "at " + settings.GetDnsServiceAddress(), w.run(ctx, args.Timeout)
 }
 
-func awaitDNSPod(ctx context.Context, s *orchestrate.Step, client *api.Client, args *deadlineArgs) error {
+// systemApp is a workload of ours in kube-system. image is its key among the map's images.
+type systemApp struct{ name, selector, image string }
+
+var coreDNS = systemApp{"CoreDNS", "k8s-app=kube-dns", "coredns"}
+
+// awaitPod waits for one ready pod.
+func awaitPod(ctx context.Context, s *orchestrate.Step, client *api.Client, app systemApp, args *deadlineArgs) error {
 	var unready *corev1.Pod
-	err := s.Await(ctx, "CoreDNS", args.Timeout, func(ctx context.Context) error {
-		pods, err := client.SystemPods(ctx, "k8s-app=kube-dns")
+	err := s.Await(ctx, app.name, args.Timeout, func(ctx context.Context) error {
+		pods, err := client.SystemPods(ctx, app.selector)
 		reason := cmp.Or(plainError(err), errors.New("it has no pods yet"))
 		// The pods of the last rollout say nothing of the image that is wanted now.
 		pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
-			return pod.Spec.Containers[0].Image != s.View.Cluster.GetSettings().GetImages()["coredns"]
+			return pod.Spec.Containers[0].Image != s.View.Cluster.GetSettings().GetImages()[app.image]
 		})
 		for i := range pods {
 			if unready, reason = &pods[i], api.PodReady(&pods[i]); reason == nil {

@@ -38,7 +38,7 @@ func (k *kube) commitPlan(_ context.Context, s *orchestrate.Step, _ *struct{}) (
 
 // setPlan numbers a map after previous. Later steps see only the cluster roles that it gives.
 func setPlan(s *orchestrate.Step, next, previous *hakubev1.ClusterMap) error {
-	return s.SetPlan(versioned(next, previous), plan.Master, plan.Worker, plan.Etcd)
+	return s.SetPlan(versioned(next, previous), plan.Roles()...)
 }
 
 // commit gives the role etcd to the members that no operator gave it to, unless

@@ -22,14 +22,15 @@ const peerStates = "hakube.peers"
 
 func (k *kube) joining() feature {
 	k.drift.found = map[string]*hakubev1.Drift{}
+	duties := &joinDuties{kube: k}
 	return feature{
 		steps: []orchestrate.StepType{
 			orchestrate.Define("kube.mark_joiners", "Gives later steps the roles joining, joining-peer and joining-control-plane.", k.markJoiners),
 			orchestrate.Define("kube.await_joiners", "Waits until the nodes that are joining are healthy.", k.awaitJoiners),
 		},
 		duties: []react.Duty{
-			{Orchestration: "join", Due: k.joinDue, Pause: time.Minute},
-			{Orchestration: "catch-up", Due: k.catchUpDue, Pause: time.Minute},
+			{Orchestration: "join", Due: duties.joinDue, Pause: time.Minute},
+			{Orchestration: "catch-up", Due: duties.catchUpDue, Pause: time.Minute},
 		},
 		chores: []react.Chore{{Name: "the check for drift", Do: k.checkDriftWhenDue}},
 	}
@@ -49,7 +50,7 @@ func (k *kube) unconfirmed(v *view.View) []string {
 	return slices.DeleteFunc(k.inService(v.Cluster), func(id string) bool { return k.followers.follows(id, v.MapDigest) })
 }
 
-// newcomers are connected, and have a role that runs pods and that the map does not give them.
+// newcomers are connected, and have a role that an automatic run would add.
 func (k *kube) newcomers(v *view.View) (ids []string) {
 	for _, m := range v.Members {
 		if len(plan.Joining(v.Cluster, m.ID, m.Given)) > 0 && k.connected(m.ID) && !k.keptFromJoining(m.ID) {
@@ -74,7 +75,8 @@ func (k *kube) leftByOperator(v *view.View) *hakubev1.Run {
 	return last
 }
 
-// unfinished gives those of ids whose kubelet has never reported. It fails unless the API answers.
+// unfinished gives those of ids that the map shows as joining, or whose kubelet has never
+// reported. It fails unless the API answers.
 func (k *kube) unfinished(ctx context.Context, cluster *hakubev1.ClusterMap, ids []string) (found []string, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, 4*probeTimeout)
 	defer cancel()
@@ -84,15 +86,38 @@ func (k *kube) unfinished(ctx context.Context, cluster *hakubev1.ClusterMap, ids
 			return plainError(err)
 		}
 		found = slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
-			node := live[cluster.Node(id).GetName()]
-			return !cluster.Node(id).HasRole(plan.Master, plan.Worker) || node != nil && node.Status.NodeInfo.KubeletVersion != ""
+			node := cluster.Node(id)
+			reported := live[node.GetName()] != nil && live[node.GetName()].Status.NodeInfo.KubeletVersion != ""
+			return !node.GetJoining() && (reported || !node.HasRole(plan.Master, plan.Worker))
 		})
 		return nil
 	})
 	return found, err
 }
 
-func (k *kube) joinDue(ctx context.Context) (*react.Work, error) {
+// joinDuties are asked one after the other, and share one listing of the Nodes.
+type joinDuties struct {
+	*kube
+	// handed is what joinDue has just found, for catchUpDue to take once.
+	handed *joinLook
+}
+
+type joinLook struct {
+	mapDigest       string
+	ids, unfinished []string
+	err             error
+}
+
+func (k *joinDuties) look(ctx context.Context, v *view.View, ids []string, last *joinLook) *joinLook {
+	if last != nil && last.mapDigest == v.MapDigest && slices.Equal(last.ids, ids) {
+		return last
+	}
+	unfinished, err := k.unfinished(ctx, v.Cluster, ids)
+	return &joinLook{v.MapDigest, ids, unfinished, err}
+}
+
+func (k *joinDuties) joinDue(ctx context.Context) (*react.Work, error) {
+	k.handed = nil
 	applied, built, err := k.appliedCluster()
 	if !built || !applied.Cluster.AutoJoin {
 		return nil, err
@@ -102,10 +127,10 @@ func (k *kube) joinDue(ctx context.Context) (*react.Work, error) {
 	if len(newcomers)+len(unconfirmed) == 0 {
 		return nil, nil
 	}
-	unfinished, err := k.unfinished(ctx, v.Cluster, unconfirmed)
-	if err != nil {
-		return nil, err
+	if k.handed = k.look(ctx, v, unconfirmed, nil); k.handed.err != nil {
+		return nil, k.handed.err
 	}
+	unfinished := slices.Clone(k.handed.unfinished)
 	if last := k.leftByOperator(v); last != nil {
 		unfinished = slices.DeleteFunc(unfinished, func(id string) bool { return !slices.Contains(last.GetAbsent(), id) })
 	}
@@ -116,21 +141,22 @@ func (k *kube) joinDue(ctx context.Context) (*react.Work, error) {
 }
 
 // catchUpDue compares each node with the map once, be it after a change or on its return.
-func (k *kube) catchUpDue(ctx context.Context) (*react.Work, error) {
-	v := k.Library.LastApplied()
+func (k *joinDuties) catchUpDue(ctx context.Context) (*react.Work, error) {
+	v, handed := k.Library.LastApplied(), k.handed
+	k.handed = nil
 	ids := k.unconfirmed(v)
 	if len(ids) == 0 || !plan.Built(v.Cluster) {
 		return nil, nil
 	}
 	// With the API down it goes on, since stale back ends may be the reason; unless a failed build or reset is.
-	unfinished, err := k.unfinished(ctx, v.Cluster, ids)
-	if err != nil && k.leftByOperator(v) != nil {
+	seen := k.look(ctx, v, ids, handed)
+	if seen.err != nil && k.leftByOperator(v) != nil {
 		return nil, nil
 	}
 	var mu sync.Mutex
 	var behind []string
 	problems := forEach(ids, comparesAtOnce, func(id string) error {
-		if slices.Contains(unfinished, id) || k.Runs().Busy() {
+		if slices.Contains(seen.unfinished, id) || k.Runs().Busy() {
 			return nil
 		}
 		differing, err := k.compare(ctx, v, id, peerStates)

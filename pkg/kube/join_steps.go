@@ -60,8 +60,8 @@ func (k *kube) awaitJoiners(ctx context.Context, s *orchestrate.Step, args *dead
 			w.waiting = append(w.waiting, s.View.Cluster.Node(m.ID))
 		}
 	}
-	summary := countNodes(len(w.waiting))
-	return summary, k.withAPI(func(client *api.Client) error {
+	joiners := plan.IDs(w.waiting)
+	err := k.withAPI(func(client *api.Client) error {
 		w.check = func(ctx context.Context, nodes []*hakubev1.ClusterNode) []error {
 			reasons := nodeReadiness(ctx, client, nodes)
 			for i, node := range nodes {
@@ -73,4 +73,20 @@ func (k *kube) awaitJoiners(ctx context.Context, s *orchestrate.Step, args *dead
 		}
 		return w.run(ctx, args.Timeout)
 	})
+	if err != nil {
+		return "", err
+	}
+	return countNodes(len(joiners)), closeJoin(s, slices.DeleteFunc(slices.Clone(joiners), s.Absent))
+}
+
+// closeJoin records that nodes are healthy in their new roles, so that no join takes them up again.
+func closeJoin(s *orchestrate.Step, ids []string) error {
+	cluster := s.View.Cluster
+	if !slices.ContainsFunc(ids, func(id string) bool { return cluster.Node(id).GetJoining() }) {
+		return nil
+	}
+	if err := setPlan(s, plan.Joined(cluster, ids), cluster); err != nil {
+		return err
+	}
+	return commit(s)
 }

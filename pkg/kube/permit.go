@@ -100,10 +100,7 @@ func (k *kube) connected(id string) bool {
 // probeGuarded implements gate.Probe.
 func (k *kube) probeGuarded(ctx context.Context, service gate.Service) gate.Health {
 	time.Sleep(time.Until(k.started.Add(settleAfterStart)))
-	r, c := k.committed(), apiServer
-	if service == gate.Etcd {
-		c = etcdMember
-	}
+	r, c := k.committed(), map[gate.Service]component{gate.Etcd: etcdMember, gate.APIServer: apiServer, gate.Balancer: balancer}[service]
 	nodes, health := r.cluster.WithRole(c.roles...), gate.Health{}
 	for i, err := range r.probeAll(ctx, c, nodes) {
 		// Only the text of the minion's own error crosses the tunnel.

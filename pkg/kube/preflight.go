@@ -98,7 +98,7 @@ func listProblems(outcome string, problems []plan.Problem) error {
 }
 
 func misspeltRoles(s *orchestrate.Step) (warnings []string) {
-	known := []string{plan.Master, plan.Worker, plan.Etcd}
+	known := []string{plan.Master, plan.Worker, plan.Etcd} // any short word is near to "lb"
 	for _, m := range s.View.Members {
 		for _, role := range m.Given {
 			if hint := schema.Hint(role, known); hint != "" && !slices.Contains(known, role) {

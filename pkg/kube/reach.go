@@ -40,8 +40,9 @@ var (
 	etcdMember = component{"etcd", "etcd", []string{plan.Etcd}, plan.EtcdPort, ""}
 	apiServer  = component{"kube-apiserver", "kube-apiserver", []string{plan.Master}, plan.APIServerPort, "https://" + apiName + "/readyz"}
 	haproxy    = component{"haproxy", "kubelet", []string{plan.Master, plan.Worker}, plan.HAProxyPort, apiServer.health}
+	balancer   = component{"balancer", plan.BalancerUnit, []string{plan.Balancer}, plan.BalancerHealthPort, "http://localhost/healthz"}
 	components = []component{
-		etcdMember, apiServer, haproxy,
+		etcdMember, apiServer, haproxy, balancer,
 		{"kube-controller-manager", "kube-controller-manager", []string{plan.Master}, plan.ControllerManagerPort, "https://localhost/healthz"},
 		{"kube-scheduler", "kube-scheduler", []string{plan.Master}, plan.SchedulerPort, "https://localhost/healthz"},
 		{"kubelet", "kubelet", []string{plan.Master, plan.Worker}, plan.KubeletHealthPort, "http://localhost/healthz"},
@@ -74,6 +75,9 @@ func (r reach) probe(ctx context.Context, c component, node *hakubev1.ClusterNod
 		return err
 	}
 	_, err := r.get(ctx, node, c.port, c.health)
+	if c.name == balancer.name {
+		return r.judgeBalancer(ctx, node, err)
+	}
 	return err
 }
 

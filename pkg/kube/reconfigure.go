@@ -25,7 +25,7 @@ func (k *kube) reconfigure(ctx context.Context, s *orchestrate.Step, args *recon
 	if args.APIServers {
 		return "", k.applyAPIServers(ctx, s, args.Timeout)
 	}
-	nodes := s.View.Cluster.WithRole(plan.Master, plan.Worker, plan.Etcd)
+	nodes := s.View.Cluster.WithRole(plan.Roles()...)
 	var away, failed []string
 	for i, err := range forEach(nodes, atOnce, func(node *hakubev1.ClusterNode) error {
 		if !k.serving(node.GetId()) {

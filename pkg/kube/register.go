@@ -68,7 +68,9 @@ func marksOf(s *orchestrate.Step, node *hakubev1.ClusterNode, hasWorkers bool) (
 	member, _ := s.View.Member(node.GetId())
 	who := target.Subject{ID: member.ID, Grains: member.Grains(), Pillar: pillar}
 	for _, role := range node.GetRoles() {
-		marks.Labels[roleLabels[role]] = ""
+		if label, has := roleLabels[role]; has {
+			marks.Labels[label] = ""
+		}
 	}
 	maps.Copy(marks.Labels, own.Kubernetes.Labels.For(who))
 	if marks.Taints = own.Kubernetes.Taints.For(who); plan.Tainted(node, hasWorkers) {

@@ -119,7 +119,8 @@ func (r *rolling) sort(ctx context.Context, turns []*hakubev1.Turn) {
 	if node, status, err := r.committed().soundMember(ctx); err == nil && status.Leader {
 		leader = node.GetId()
 	}
-	roll.Sort(turns, r.step.View.Cluster, r.Locks.Holders(), leader)
+	holders := slices.DeleteFunc(r.committed().addressHolders(ctx), func(id string) bool { return id == leader })
+	roll.Sort(turns, r.step.View.Cluster, r.Locks.Holders(), append(holders, leader)...)
 }
 
 func (r *rolling) examine(ctx context.Context, f *finding) error {

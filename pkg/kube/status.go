@@ -34,6 +34,7 @@ func (o operatorService) ClusterStatus(ctx context.Context, request *hakubev1.Cl
 		r.readHealth(ctx, status, listNodes)
 		return nil
 	})
+	r.noteHolders(ctx, response.GetNodes())
 	applied, built, err := o.appliedCluster()
 	if !built {
 		return response, err

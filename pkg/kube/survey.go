@@ -22,7 +22,9 @@ const atOnce = 256
 // survey asks every machine that has or had a role for its facts, and checks its
 // pillar. For an automatic plan it asks only those that are to join.
 func (k *kube) survey(ctx context.Context, s *orchestrate.Step, previous *hakubev1.ClusterMap, args *preflightArgs) ([]plan.Machine, error) {
-	questions, err := value.From(plan.Ask())
+	shared := s.Renderer().Pillar
+	cluster, _ := settings.Decode(shared) // the caller reports its problems
+	questions, err := value.From(plan.Ask(cluster))
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +34,6 @@ func (k *kube) survey(ctx context.Context, s *orchestrate.Step, previous *hakube
 			machines = append(machines, plan.Machine{ID: m.ID, Roles: m.Given})
 		}
 	}
-	shared := s.Renderer().Pillar
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for i := range machines {
@@ -71,7 +72,7 @@ func readPillar(s *orchestrate.Step, m *plan.Machine, shared *value.Dict) []plan
 		return []plan.Problem{{Subject: m.ID, Text: "its pillar does not render: " + err.Error(), Input: true}}
 	}
 	own, problems := settings.Decode(pillar)
-	m.BinDir = string(own.Paths.BinDir)
+	m.BinDir, m.Firewall = string(own.Paths.BinDir), own.Machine.Firewall.Enabled
 	return asProblems(append(problems, settings.Strays(shared, pillar)...))
 }
 

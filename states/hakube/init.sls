@@ -14,5 +14,6 @@ include:
   - kubelet
   - kube-proxy
   {%- endif %}
+  - {{ 'lb' if 'lb' in node.roles else 'lb.retired' }}
   - hakube.tools
 {%- endif %}

@@ -15,6 +15,10 @@ stop {{ service }}:
     - failhard: true
 {%- endmacro %}
 
+{%- if 'lb' in roles %}
+{{ stop('hk-keepalived') }}
+{%- endif %}
+
 {%- if runs_pods %}
 {{ stop('kubelet') }}
 {{ stop('kube-proxy') }}
@@ -37,4 +41,8 @@ stop the remaining pods:
   pods.stopped:
     - failhard: true
 {{ stop('containerd') }}
+{%- endif %}
+
+{%- if 'lb' in roles %}
+{{ stop('hk-haproxy') }}
 {%- endif %}

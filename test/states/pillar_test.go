@@ -79,14 +79,18 @@ func (c cluster) onMaster() *sls.Renderer {
 	return &sls.Renderer{Tree: hakube.Tree(), ID: "_master", Pillar: c.pillar}
 }
 
+// shown is the cluster as the master shows it to a manifest: what these two functions show a minion.
+func (c cluster) shown() *value.Dict {
+	shown := must(registry.Call(c.t.Context(), c.env("m1"), "cluster.settings", nil, nil)).Value.(*value.Dict)
+	shown.Set("nodes", must(registry.Call(c.t.Context(), c.env("m1"), "cluster.nodes", nil, nil)).Value)
+	return shown
+}
+
 // coreDNS gives the objects by kind.
 func (c cluster) coreDNS() *value.Dict {
 	const name = "coredns/coredns.yaml.jinja"
 	objects := value.NewDict()
-	// The master shows a manifest what these two show a minion.
-	shown := must(registry.Call(c.t.Context(), c.env("m1"), "cluster.settings", nil, nil)).Value.(*value.Dict)
-	shown.Set("nodes", must(registry.Call(c.t.Context(), c.env("m1"), "cluster.nodes", nil, nil)).Value)
-	text := must(c.onMaster().Template(name, must(fs.ReadFile(hakube.Tree(), name)), value.DictOf("cluster", shown)))
+	text := must(c.onMaster().Template(name, must(fs.ReadFile(hakube.Tree(), name)), value.DictOf("cluster", c.shown())))
 	for document := range strings.SplitSeq(text, "\n---\n") {
 		kind, _ := parse(document).Get("kind")
 		objects.Set(kind, parse(document))

@@ -39,9 +39,9 @@ type cluster struct {
 }
 
 // planned lays the pillars over the defaults, and plans a machine for each id.
-// The letters before an id's number give its roles: m for master, w for worker
-// and e for etcd. With a b it comes bare, without containerd and the like;
-// with an r it has no resolver.
+// The letters before an id's number give its roles: m for master, w for worker,
+// e for etcd and l for balancer. With a b it comes bare, without containerd and
+// the like; with an r it has no resolver.
 func planned(t *testing.T, ids string, pillars ...string) cluster {
 	t.Helper()
 	c := cluster{pillar: parse(string(must(fs.ReadFile(hakube.Tree(), "hakube/defaults.yaml")))), t: t}
@@ -53,21 +53,23 @@ func planned(t *testing.T, ids string, pillars ...string) cluster {
 		t.Fatal(err)
 	}
 	for i, id := range strings.Fields(ids) {
-		address, length := fmt.Sprintf("172.16.0.%d", i+1), "/24"
+		address, length := fmt.Sprintf("172.16.%d.%d", (i+1)/256, (i+1)%256), "/16"
 		if in.Settings.Network.PodCIDR.Addr().Is6() {
 			address, length = fmt.Sprintf("fd00:1::%d", i+1), "/64"
 		}
 		m := plan.Machine{ID: id, Debian: true, Facts: &hakubev1.HostFacts{
-			Arch: "amd64", Root: true, Systemd: true, DefaultAddress: address, Addresses: []*hakubev1.HostAddress{{Prefix: address + length}},
+			Arch: "amd64", Root: true, Systemd: true, DefaultAddress: address,
+			Addresses: []*hakubev1.HostAddress{{Prefix: address + length, Interface: "eth0"}, {Prefix: "2001:db8::1/64", Interface: "eth1"}},
 		}}
 		for _, letter := range id {
-			m.Roles = append(m.Roles, map[rune]string{'m': plan.Master, 'w': plan.Worker, 'e': plan.Etcd}[letter])
+			m.Roles = append(m.Roles, map[rune]string{'m': plan.Master, 'w': plan.Worker, 'e': plan.Etcd, 'l': plan.Balancer}[letter])
 		}
 		if !strings.Contains(id, "r") {
 			m.Facts.ResolvConf = "/etc/resolv.conf"
 		}
 		if !strings.Contains(id, "b") {
 			m.Facts.Programs = map[string]string{"containerd": "/usr/bin/containerd", "ctr": "/usr/bin/ctr", "runc": "/usr/sbin/runc", "iptables": "/usr/sbin/iptables"}
+			m.Facts.Programs["haproxy"], m.Facts.Programs["keepalived"] = "/usr/sbin/haproxy", "/usr/sbin/keepalived"
 		}
 		in.Machines = append(in.Machines, m)
 	}
@@ -112,7 +114,7 @@ func (c cluster) render(id string, names ...string) node {
 				c.t.Errorf("%s: %s of %s matches nothing: %s", id, requisite.Kind, s.ID, requisite.Ref)
 			}
 		}
-		if s.Module == "file" && s.Function != "absent" && s.Function != "rename" {
+		if s.Module == "file" && s.Function != "absent" && s.Function != "rename" && s.Function != "directory" {
 			n.files[s.Name] = content(c.t, renderer, s)
 		}
 	}

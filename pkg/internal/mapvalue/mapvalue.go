@@ -25,7 +25,21 @@ func Settings(cluster *hakubev1.ClusterMap) *value.Dict {
 		"pod_cidr", s.GetPodCidr(), "service_cidr", s.GetServiceCidr(), "network_plugin", s.GetNetworkPlugin(),
 		"dns_domain", s.GetDnsDomain(), "infra_domain", s.GetInfraDomain(),
 		"api_service_address", s.GetApiServiceAddress(), "dns_service_address", s.GetDnsServiceAddress(), "api_url", s.GetApiUrl(),
-		"images", sorted(s.GetImages()), "preloaded_images", value.Strings(s.GetPreloadedImages()),
+		"images", sorted(s.GetImages()), "preloaded_images", value.Strings(s.GetPreloadedImages()), "balancer", balancer(s.GetBalancer()),
+	)
+}
+
+func balancer(b *hakubev1.Balancer) value.Value {
+	if b == nil {
+		return nil
+	}
+	passages := value.NewList()
+	for _, p := range b.GetPassages() {
+		passages.Items = append(passages.Items, value.DictOf("port", int64(p.GetPort()), "node_port", int64(p.GetNodePort())))
+	}
+	return value.DictOf(
+		"addresses", value.Strings(b.GetAddresses()), "port", int64(b.GetPort()), "passages", passages,
+		"router_id", int64(b.GetRouterId()), "unicast", b.GetUnicast(), "stats_port", int64(b.GetStatsPort()),
 	)
 }
 
@@ -44,7 +58,7 @@ func Node(n *hakubev1.ClusterNode) *value.Dict {
 		"id", n.GetId(), "name", n.GetName(), "address", n.GetAddress(), "roles", value.Strings(n.GetRoles()),
 		"pod_cidr", n.GetPodCidr(), "arch", n.GetArch(), "supplied", value.Strings(n.GetSupplied()),
 		"bin_dir", n.GetBinDir(), "cni_dir", n.GetCniDir(), "resolv_conf", n.GetResolvConf(), "containerd", n.GetContainerd(),
-		"versions", sorted(n.GetVersions()),
+		"versions", sorted(n.GetVersions()), "interfaces", sorted(n.GetInterfaces()),
 	)
 }
 

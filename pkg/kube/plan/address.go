@@ -52,7 +52,8 @@ func (p *planner) pinAddress(node *hakubev1.ClusterNode, facts *hakubev1.HostFac
 func (p *planner) chooseAddress(facts *hakubev1.HostFacts) netip.Prefix {
 	own := slices.DeleteFunc(slices.Clone(facts.GetAddresses()), func(held *hakubev1.HostAddress) bool {
 		prefix, _ := netip.ParsePrefix(held.GetPrefix())
-		return held.GetSecondary() || prefix.Addr().String() == string(p.Settings.API.LB.Address)
+		return held.GetSecondary() || slices.Contains(p.Settings.API.LB.Addresses(), prefix.Addr()) ||
+			slices.Contains(VirtualAddresses(p.Previous), prefix.Addr().String())
 	})
 	if within := p.Settings.Network.NodeCIDR; within.IsValid() {
 		return firstAddress(own, func(held netip.Prefix) bool { return within.Contains(held.Addr()) })

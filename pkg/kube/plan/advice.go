@@ -21,7 +21,7 @@ func Advice(cluster *hakubev1.ClusterMap, s settings.Settings, given map[string]
 	var joining []string
 	for _, id := range slices.Sorted(maps.Keys(given)) {
 		p.machines[id] = Machine{ID: id, Roles: given[id]}
-		if adds := Joining(cluster, id, given[id]); len(adds) > 0 {
+		if adds := lacking(cluster, id, given[id]); len(adds) > 0 {
 			joining = append(joining, id+" as "+strings.Join(adds, " and "))
 		}
 	}

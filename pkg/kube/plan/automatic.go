@@ -3,12 +3,20 @@ package plan
 import (
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
 // Joining gives the roles that an automatic run would add for a minion to which
-// an operator or a token gave these. Only an operator's run makes etcd members.
+// an operator or a token gave these. Only an operator's run makes etcd members,
+// or a balancer that has no virtual address to share, since that changes the API's.
 func Joining(cluster *hakubev1.ClusterMap, id string, given []string) []string {
+	return slices.DeleteFunc(lacking(cluster, id, given), func(role string) bool { return role == Balancer && len(VirtualAddresses(cluster)) == 0 })
+}
+
+// lacking gives the roles, other than etcd, that a minion was given and has not in the cluster.
+func lacking(cluster *hakubev1.ClusterMap, id string, given []string) []string {
 	return slices.DeleteFunc(ClusterRoles(given), func(role string) bool { return role == Etcd || cluster.Node(id).HasRole(role) })
 }
 
@@ -49,6 +57,8 @@ func (p *planner) impostor(id string) string {
 		return "has lost the role " + Master
 	case was.HasRole(Worker) && !slices.Contains(m.Roles, Master) && !slices.Contains(m.Roles, Worker):
 		return "has lost the role " + Worker
+	case was.HasRole(Balancer) && len(ClusterRoles(m.Roles)) == 0:
+		return "has lost the role " + Balancer
 	case was.HasRole(Etcd) && m.Key != p.Previous.GetEtcd().GetMinionKeys()[id]:
 		return "has enrolled again since it became an etcd member"
 	}
@@ -71,7 +81,17 @@ func (p *planner) admitNewcomers() {
 		}
 		node := p.nodeFor(m.ID)
 		node.Roles = ClusterRoles(append(node.Roles, adds...))
+		node.Joining = node.GetJoining() || slices.Contains(adds, Master) || slices.Contains(adds, Balancer)
 		p.Map.Nodes = append(p.Map.Nodes, node)
 	}
 	sortNodes(p.Map)
+}
+
+// Joined gives a copy of the map in which those nodes are joining no more.
+func Joined(cluster *hakubev1.ClusterMap, ids []string) *hakubev1.ClusterMap {
+	next := proto.CloneOf(cluster)
+	for _, id := range ids {
+		next.Node(id).Joining = false
+	}
+	return next
 }

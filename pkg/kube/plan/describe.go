@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 )
 
-// maxListed keeps a large cluster's plan readable; masters and members always show.
+// maxListed keeps a large cluster's plan readable; masters, members and balancers always show.
 const maxListed = 50
 
 // Describe is the plan as an operator reads it.
@@ -19,6 +19,10 @@ func (p Plan) Describe() string {
 	fmt.Fprintf(&text, "etcd %s on %s\n", p.progress(etcdPrograms), strings.Join(p.Map.GetEtcd().GetFounders(), ", "))
 	for _, move := range p.moves {
 		text.WriteString("  " + move + "\n")
+	}
+	if b := s.GetBalancer(); b != nil {
+		at := cmp.Or(strings.Join(b.GetAddresses(), " and "), "its own address")
+		fmt.Fprintf(&text, "balancing on %s, at %s\n", strings.Join(IDs(p.Map.WithRole(Balancer)), ", "), at)
 	}
 	if !p.forUpdate {
 		text.WriteString("\n" + p.nodeTable())
@@ -47,7 +51,7 @@ func (p Plan) nodeTable() string {
 	_, _ = fmt.Fprintln(table, "NODE\tADDRESS\tPODS\tROLES")
 	hasWorkers, unlisted := len(p.Map.WithRole(Worker)) > 0, 0
 	for i, node := range p.Map.GetNodes() {
-		if i >= maxListed && !node.HasRole(Master, Etcd) {
+		if i >= maxListed && !node.HasRole(Master, Etcd, Balancer) {
 			unlisted++
 			continue
 		}

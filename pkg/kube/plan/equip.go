@@ -46,6 +46,9 @@ func (p *planner) equip(node *hakubev1.ClusterNode, m Machine) {
 		node.BinDir = "/opt/bin"
 	}
 	node.BinDir = cmp.Or(m.BinDir, node.GetBinDir())
+	if node.HasRole(Balancer) {
+		p.equipBalancer(node, m)
+	}
 	if !node.HasRole(Master, Worker) {
 		return
 	}

@@ -26,7 +26,7 @@ func (p *planner) chooseEtcd() {
 	case slices.ContainsFunc(members, p.holdsEtcdData):
 		p.keepFounders(members)
 	default:
-		members = pickMembers(p.Map.GetNodes(), p.etcdSize(), nil, nil)
+		members = pickMembers(p.eligible(), p.etcdSize(), nil, nil)
 	}
 	p.Map.Etcd = &hakubev1.EtcdFounding{Founders: members, ClusterId: was.GetClusterId(), MinionKeys: map[string]string{}, Change: change}
 
@@ -49,13 +49,22 @@ func (p *planner) chooseEtcd() {
 	}
 }
 
+// eligible are the machines that could be members. One that is only a balancer faces the outside, and is given no data.
+func (p *planner) eligible() []*hakubev1.ClusterNode {
+	return slices.DeleteFunc(slices.Clone(p.Map.GetNodes()), onlyBalances)
+}
+
+func onlyBalances(node *hakubev1.ClusterNode) bool {
+	return slices.Equal(node.GetRoles(), []string{Balancer})
+}
+
 func (p *planner) holdsEtcdData(id string) bool {
 	return slices.Contains(p.machines[id].Facts.GetPaths(), etcdData)
 }
 
 // etcdSize is the number of members wanted.
 func (p *planner) etcdSize() int {
-	given, machines := len(p.Map.WithRole(Etcd)), len(p.Map.GetNodes())
+	given, machines := len(p.Map.WithRole(Etcd)), len(p.eligible())
 	if p.Settings.Faulty("etcd:masters") {
 		return 0
 	}

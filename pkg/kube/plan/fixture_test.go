@@ -48,14 +48,14 @@ type site struct {
 }
 
 // newSite has a sound machine for each id. The letters before an id's number
-// give its roles: m for master, w for worker and e for etcd.
+// give its roles: m for master, w for worker, e for etcd and l for balancer.
 func newSite(ids string) *site {
 	s := &site{Input: Input{NewUID: "ours"}}
 	s.pillar("")
 	for id := range strings.FieldsSeq(ids) {
 		var roles []string
 		for _, letter := range strings.TrimRight(id, "0123456789") {
-			roles = append(roles, map[rune]string{'m': Master, 'w': Worker, 'e': Etcd}[letter])
+			roles = append(roles, map[rune]string{'m': Master, 'w': Worker, 'e': Etcd, 'l': Balancer}[letter])
 		}
 		s.add(id, roles...)
 	}
@@ -94,7 +94,7 @@ func (s *site) connect(id string, prefixes ...string) {
 	facts.Addresses = nil
 	for _, text := range prefixes {
 		prefix, secondary := strings.CutPrefix(text, "+")
-		facts.Addresses = append(facts.Addresses, &hakubev1.HostAddress{Prefix: prefix, Secondary: secondary})
+		facts.Addresses = append(facts.Addresses, &hakubev1.HostAddress{Prefix: prefix, Secondary: secondary, Interface: fmt.Sprint("eth", len(facts.GetAddresses()))})
 	}
 	facts.DefaultAddress, _, _ = strings.Cut(facts.GetAddresses()[0].GetPrefix(), "/")
 }

@@ -1,12 +1,12 @@
 package plan
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/hakube/hakube/pkg/kube/internal/settings"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
@@ -58,11 +58,15 @@ type Questions struct {
 }
 
 // Ask gives what a plan needs to know of each machine.
-func Ask() Questions {
+func Ask(s settings.Settings) Questions {
+	asked := append(slices.Sorted(maps.Keys(ports)), BalancerHealthPort)
+	for _, f := range frontPorts(s) {
+		asked = append(asked, f.number)
+	}
 	return Questions{
-		Ports: slices.Sorted(maps.Keys(ports)), Paths: slices.Concat(foreignPaths, cniPaths()), Files: []string{markerFile},
+		Ports: asked, Paths: slices.Concat(foreignPaths, cniPaths()), Files: []string{markerFile},
 		Folders: []string{cniConfigs, containerdDropIns}, Units: append([]string{containerdUnit}, foreignUnits...),
-		Programs: []string{"containerd", "ctr", "runc", "iptables"}, Interfaces: cniInterfaces,
+		Programs: []string{"containerd", "ctr", "runc", "iptables", "haproxy", "keepalived"}, Interfaces: cniInterfaces,
 	}
 }
 
@@ -82,19 +86,16 @@ func (p *planner) checkHost(node *hakubev1.ClusterNode, m Machine) {
 		p.checkPorts(node, facts)
 		p.checkRuntime(node, facts)
 	}
-	if facts.GetFirewalldActive() {
-		p.badHost(id, "systemctl disable --now firewalld", "firewalld is running, and would block the cluster's traffic")
+	if facts.GetFirewalldActive() && !m.Firewall {
+		p.badHost(id, "systemctl disable --now firewalld; or set machine:firewall:enabled, which opens the ports there", "firewalld is running, and would block the cluster's traffic")
 	}
 	if facts.GetUfwActive() {
 		p.badHost(id, "ufw disable", "ufw is enabled, and would block the cluster's traffic")
 	}
-	if !node.HasRole(Master, Worker) {
-		return
-	}
-	if facts.GetSelinuxEnforcing() {
+	if facts.GetSelinuxEnforcing() && node.HasRole(Master, Worker, Balancer) {
 		p.badHost(id, "setenforce 0, and SELINUX=permissive in /etc/selinux/config", "SELinux is enforcing, and hakube ships no policy")
 	}
-	if claims := facts.GetNetworkManagerClaims(); len(claims) > 0 && p.builtinNetwork() {
+	if claims := facts.GetNetworkManagerClaims(); len(claims) > 0 && p.builtinNetwork() && node.HasRole(Master, Worker) {
 		p.badHost(id, `put "[keyfile]" and "unmanaged-devices+=interface-name:hk*" in /etc/NetworkManager/conf.d/hakube.conf, and reload it`,
 			"NetworkManager would take over %s", strings.Join(claims, " and "))
 	}
@@ -129,10 +130,6 @@ func (p *planner) checkPorts(node *hakubev1.ClusterNode, facts *hakubev1.HostFac
 			continue
 		}
 		reported[l.GetPort()] = true
-		holder := "another program"
-		if l.GetProgram() != "" {
-			holder = fmt.Sprintf("%s (%s)", l.GetProgram(), l.GetUnit())
-		}
-		p.badHost(node.GetId(), "stop that, or move it to another port", "port %d, which %s needs, is in use by %s", l.GetPort(), wanted.program, holder)
+		p.badHost(node.GetId(), "stop that, or move it to another port", "port %d, which %s needs, is in use by %s", l.GetPort(), wanted.program, holderOf(l))
 	}
 }

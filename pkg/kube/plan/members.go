@@ -106,7 +106,7 @@ func (p *planner) unfit(lost []uint64) map[string]string {
 // up unless etcd:masters asks for fewer, or as many others have been given the role.
 func (p *planner) wantedMembers(present []string, unfit map[string]string) []string {
 	nodes := slices.DeleteFunc(slices.Clone(p.Map.GetNodes()), func(node *hakubev1.ClusterNode) bool {
-		return len(node.GetRoles()) == 0 && !slices.Contains(present, node.GetId())
+		return !node.HasRole(Etcd, Master, Worker) && !slices.Contains(present, node.GetId())
 	})
 	given := IDs(p.Map.WithRole(Etcd))
 	all := len(slices.Compact(slices.Sorted(slices.Values(slices.Concat(present, given)))))

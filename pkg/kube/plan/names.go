@@ -70,9 +70,12 @@ func (p *planner) claimNames(node *hakubev1.ClusterNode, owners map[string]strin
 			p.badHost(id, "give it an address of its own, or set network:node_cidr", "would share %s with %s", claimed, owner)
 		case taken:
 			p.badInput(id, rename, "would share the name %s with %s", claimed, owner)
-		case node.HasRole(Master) || !slices.ContainsFunc(api, isAPI):
+		// A lone balancer is known by its own address. With no kubelet, it has no certificate that clients trust.
+		case node.HasRole(Master) || node.HasRole(Balancer) && !node.HasRole(Worker) || !slices.ContainsFunc(api, isAPI):
 			owners[claimed] = id
 			continue
+		case node == p.loneBalancer() && claimed == node.GetAddress():
+			p.badInput(id, "set api:lb:address to a free address on its network", "is the only balancer, but as a worker has a certificate for %s, with which it could pose as the API", claimed)
 		case slices.ContainsFunc(p.Map.GetSettings().GetApiNames(), isAPI):
 			p.badInput(id, "take that out of the pillar's api:server and api:lb", "would be known as %s, which belongs to the API", claimed)
 		case claimed != node.GetAddress(): // an address in the service range is reported as an overlap

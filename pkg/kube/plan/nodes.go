@@ -24,6 +24,11 @@ func (p *planner) chooseNodes() {
 		}
 		if p.Update {
 			leftOut = append(leftOut, freezeRoles(node, was)...)
+		} else if m.Facts != nil {
+			node.Joining = false // the operator's run takes that over
+		}
+		if !node.HasRole(Balancer) {
+			node.Interfaces = nil
 		}
 		if len(node.GetRoles()) > 0 || p.built() && was != nil {
 			p.Map.Nodes = append(p.Map.Nodes, node)
@@ -60,6 +65,8 @@ func (p *planner) keepDuties(node, was *hakubev1.ClusterNode) {
 		lost = Master
 	} else if was.HasRole(Worker) && !node.HasRole(Master, Worker) {
 		lost = Worker
+	} else if was.HasRole(Balancer) && len(node.GetRoles()) == 0 {
+		lost = Balancer
 	}
 	if lost == "" {
 		return
@@ -83,9 +90,9 @@ func freezeRoles(node, was *hakubev1.ClusterNode) (leftOut []string) {
 	return leftOut
 }
 
-// checkPresence lets a built cluster go on without workers that do not answer,
-// as long as most etcd members do. One that has never joined stays out of the
-// map until it does. An update judges health for itself, before each node.
+// checkPresence lets a built cluster go on without workers and balancers that do not
+// answer, as long as most etcd members do. One that has never joined stays out of
+// the map until it does. An update judges health for itself, before each node.
 func (p *planner) checkPresence() {
 	members := p.Map.GetEtcd().GetFounders()
 	silent := slices.DeleteFunc(slices.Clone(members), func(id string) bool { return p.machines[id].Facts != nil })

@@ -40,6 +40,7 @@ const (
 	EtcdPeerPort          = 2380
 	HAProxyPort           = 6443
 	APIServerPort         = 6444
+	BalancerHealthPort    = 6445
 	KubeletHealthPort     = 10248
 	ProxyHealthPort       = 10256
 	ControllerManagerPort = 10257
@@ -63,6 +64,8 @@ type Machine struct {
 	Debian bool
 	// BinDir is its pillar's choice, if it makes one.
 	BinDir string
+	// Firewall tells that its pillar has hakube open its ports.
+	Firewall bool
 	// Away tells that it holds a slot of the reboot mutex.
 	Away bool
 	// Faults are those of its own pillar.
@@ -101,8 +104,8 @@ type Plan struct {
 	Map *hakubev1.ClusterMap
 	// Assigned are the etcd members to which no operator gave that role.
 	Assigned []string
-	// Absent are the nodes of a built cluster that did not answer: workers, or
-	// in an update or an automatic plan any.
+	// Absent are the nodes of a built cluster that did not answer: workers and
+	// balancers, or in an update or an automatic plan any.
 	Absent []string
 	// Refused are the problems for which an automatic plan leaves newcomers out.
 	Refused  []Problem
@@ -168,6 +171,7 @@ func (p *planner) make() {
 	}
 	p.assignPodRanges()
 	p.settle()
+	p.checkBalancers()
 	p.checkNames()
 }
 
@@ -240,7 +244,7 @@ func IDs(nodes []*hakubev1.ClusterNode) []string {
 
 // ClusterRoles gives those of roles that concern the cluster, sorted.
 func ClusterRoles(roles []string) []string {
-	return slices.DeleteFunc([]string{Etcd, Master, Worker}, func(role string) bool { return !slices.Contains(roles, role) })
+	return slices.DeleteFunc(Roles(), func(role string) bool { return !slices.Contains(roles, role) })
 }
 
 func servicePorts(node *hakubev1.ClusterNode) (ports []uint32) {
@@ -252,6 +256,9 @@ func servicePorts(node *hakubev1.ClusterNode) (ports []uint32) {
 	}
 	if node.HasRole(Master) {
 		ports = append(ports, APIServerPort, ControllerManagerPort, SchedulerPort)
+	}
+	if node.HasRole(Balancer) {
+		ports = append(ports, BalancerHealthPort)
 	}
 	return ports
 }

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	someRoles = rapid.SampledFrom([][]string{{Master}, {Worker}, {Master, Worker}, {Worker}, {Etcd}, {Master, Etcd}, {Worker, Etcd}, nil})
+	someRoles = rapid.SampledFrom([][]string{{Master}, {Worker}, {Master, Worker}, {Worker}, {Etcd}, {Master, Etcd}, {Worker, Etcd}, nil, {Balancer}, {Master, Balancer}, {Worker, Balancer}})
 	someID    = rapid.OneOf(rapid.StringMatching(`[a-z][0-9]`), rapid.StringMatching(`[a-z]{2}[0-9]`), rapid.SampledFrom([]string{
 		"M1", "m1.hakube.internal", "kubernetes", "api", "k8s.example", "n.wild.example", "172.16.0.1", "10.96.0.1", "localhost",
 	}))
@@ -111,10 +111,13 @@ func checkSound(t *rapid.T, m *hakubev1.ClusterMap) {
 	if len(members)%2 == 0 || !slices.Equal(members, IDs(m.WithRole(Etcd))) || !slices.IsSorted(IDs(m.GetNodes())) {
 		t.Fatalf("members %v in %v", members, m)
 	}
+	if (m.GetSettings().GetBalancer() == nil) != (len(m.WithRole(Balancer)) == 0) || len(m.WithRole(Balancer)) > 1 && len(VirtualAddresses(m)) == 0 {
+		t.Fatalf("the balancers of %v", m)
+	}
 	pods, owners := netip.MustParsePrefix(m.GetSettings().GetPodCidr()), map[string]string{}
 	var ranges []netip.Prefix
 	for _, node := range m.GetNodes() {
-		if address := netip.MustParseAddr(node.GetAddress()); pods.Contains(address) || address.IsLoopback() {
+		if address := netip.MustParseAddr(node.GetAddress()); pods.Contains(address) || address.IsLoopback() || slices.Contains(VirtualAddresses(m), node.GetAddress()) {
 			t.Fatalf("address of %v", node)
 		}
 		for _, name := range NodeNames(m, node) {
@@ -123,7 +126,7 @@ func checkSound(t *rapid.T, m *hakubev1.ClusterMap) {
 			}
 			owners[name] = node.GetId()
 			wild := name == "n.wild.example" && slices.Contains(SharedAPINames(m), "*.wild.example")
-			if !node.HasRole(Master) && (wild || slices.Contains(SharedAPINames(m), name)) {
+			if trusted := node.HasRole(Worker) || !node.HasRole(Balancer); trusted && !node.HasRole(Master) && (wild || slices.Contains(SharedAPINames(m), name)) {
 				t.Fatalf("%s holds the API's %s", node.GetId(), name)
 			}
 		}

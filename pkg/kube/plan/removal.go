@@ -41,13 +41,16 @@ func Remove(in Leaving) Plan {
 	}
 	p.Map = proto.CloneOf(in.Previous)
 	leaver := p.Map.Node(in.Target)
-	leaver.Roles, leaver.ServicePorts = nil, nil
+	leaver.Roles, leaver.ServicePorts, leaver.Joining = nil, nil, false
 	if target.HasRole(Etcd) || slices.ContainsFunc(in.Live, func(m Member) bool { return m.Node == in.Target }) {
 		p.replaceMember(in.Target)
 	}
 	if s := p.Map.GetSettings(); s.GetApiUrl() == MasterURL(target) {
 		s.ApiUrl = MasterURL(entrance(p.Map, nil))
 		p.warn("kubeconfigs that name %s stop working: hkmaster kubeconfig gives one for %s", MasterURL(target), s.GetApiUrl())
+	}
+	if target.HasRole(Balancer) && len(p.Map.WithRole(Balancer)) == 0 {
+		p.dropLastBalancer(target)
 	}
 	if target.HasRole(Master, Etcd) {
 		p.warn("%s has held credentials that reach all of the cluster's data: if it may be in other hands, run hkmaster orch run rotate-ca", in.Target)
@@ -96,7 +99,7 @@ func (p *planner) successors(target string, present []string, unfit map[string]s
 	for _, node := range p.Map.GetNodes() {
 		id, roles := node.GetId(), p.machines[node.GetId()].Roles
 		member := slices.Contains(present, id)
-		if given = given || slices.Contains(roles, Etcd); id == target || len(node.GetRoles()) == 0 && !member {
+		if given = given || slices.Contains(roles, Etcd); id == target || !node.HasRole(Etcd, Master, Worker) && !member {
 			continue
 		}
 		if machines++; member || canGrow && unfit[id] == "" && node.HasRole(roles...) {

@@ -74,8 +74,8 @@ func (p *planner) judgeForRestore(node *hakubev1.ClusterNode) {
 		p.checkVouchedFor(node, m)
 		return
 	}
-	lost := slices.DeleteFunc(slices.Clone(node.GetRoles()), func(role string) bool { return role == Worker })
-	if node.HasRole(Worker) {
+	lost := slices.DeleteFunc(slices.Clone(node.GetRoles()), func(role string) bool { return role == Worker || role == Balancer })
+	if node.HasRole(Worker, Balancer) {
 		p.Absent = append(p.Absent, id)
 	}
 	if len(lost) == 0 {
@@ -83,8 +83,8 @@ func (p *planner) judgeForRestore(node *hakubev1.ClusterNode) {
 		return
 	}
 	p.warn("%s %s, so it is LEFT OUT, and loses %s in the cluster; if it is gone for good: hkmaster node remove %[1]s --force", id, obstacle, strings.Join(lost, " and "))
-	node.Roles = slices.DeleteFunc(node.Roles, func(role string) bool { return role != Worker })
-	if node.ServicePorts = servicePorts(node); len(node.GetRoles()) == 0 {
+	node.Roles = slices.DeleteFunc(node.Roles, func(role string) bool { return slices.Contains(lost, role) })
+	if node.ServicePorts = servicePorts(node); !node.HasRole(Worker) {
 		node.PodCidr = ""
 	}
 	for program := range node.GetVersions() {
@@ -121,6 +121,7 @@ func (p *planner) admitForRestore() {
 	}
 	for _, node := range p.Map.GetNodes() {
 		if id := node.GetId(); !slices.Equal(node.GetRoles(), in.Previous.Node(id).GetRoles()) {
+			node.Joining = node.HasRole(Balancer) // a restore sets up no balancer
 			p.Absent = slices.DeleteFunc(p.Absent, func(absent string) bool { return absent == id })
 			p.warn("no master is left, so %s joins as %s", id, strings.Join(node.GetRoles(), " and "))
 		}

@@ -25,9 +25,12 @@ func (p *planner) settle() {
 		DnsDomain: string(s.Network.DNSDomain), NetworkPlugin: s.Network.Plugin, InfraDomain: string(s.InfraDomain),
 		ApiServiceAddress: advance(services, apiServiceOffset, 0).String(), DnsServiceAddress: advance(services, dnsServiceOffset, 0).String(),
 		ApiUrl: p.apiURL(),
-		Images: s.ImagesInUse(),
+		Images: s.ImagesInUse(), Balancer: p.planBalancer(),
 	}
-	names := []string{string(s.API.Server.ExternalFQDN), string(s.API.LB.Address)}
+	names := []string{string(s.API.Server.ExternalFQDN), string(s.API.LB.Address), p.loneBalancer().GetAddress()}
+	if second := s.API.LB.SecondAddress; second.IsValid() {
+		names = append(names, second.String())
+	}
 	for _, name := range s.API.Server.ExtraSANs {
 		names = append(names, string(name))
 	}
@@ -60,11 +63,11 @@ func rangeText(r settings.Range) string {
 
 func (p *planner) apiURL() string {
 	api := p.Settings.API
-	host, port := cmp.Or(string(api.Server.ExternalFQDN), string(api.LB.Address)), HAProxyPort
-	if api.LB.Address != "" {
+	balancer, port := cmp.Or(string(api.LB.Address), p.loneBalancer().GetAddress()), HAProxyPort
+	if balancer != "" {
 		port = int(api.LB.Port)
 	}
-	return httpsURL(cmp.Or(host, entrance(p.Map, p.Previous).GetAddress()), port)
+	return httpsURL(cmp.Or(string(api.Server.ExternalFQDN), balancer, entrance(p.Map, p.Previous).GetAddress()), port)
 }
 
 func httpsURL(host string, port int) string {
@@ -111,8 +114,12 @@ func (p *planner) advise() {
 	if p.builtinNetwork() {
 		p.remark("the %s pod network enforces no NetworkPolicy; for that, set network:plugin to none and bring a network that does", s.Network.Plugin)
 	}
-	if masters := p.Map.WithRole(Master); len(masters) > 1 && s.API.LB.Address == "" && s.API.Server.ExternalFQDN == "" {
-		p.warn("outside clients reach the API through %s alone; api:lb:address names a balancer for them", entrance(p.Map, p.Previous).GetId())
+	switch {
+	case len(p.Map.WithRole(Master)) < 2 || s.API.LB.Address != "" || len(p.Map.WithRole(Balancer)) > 0:
+	case s.API.Server.ExternalFQDN == "":
+		p.warn("outside clients reach the API through %s alone; api:lb:address and the role %s give them a balancer", entrance(p.Map, p.Previous).GetId(), Balancer)
+	default:
+		p.remark("no balancer keeps outside clients of %s from a master that is down; api:lb:address and the role %s give them one", s.API.Server.ExternalFQDN, Balancer)
 	}
 	for _, node := range p.Map.GetNodes() {
 		if len(node.GetRoles()) == 0 {
@@ -133,18 +140,21 @@ func (p *planner) warnOfOutages() {
 	if masters := p.Map.WithRole(Master); len(masters) == 1 {
 		p.warn("there is one master, so the API is down while %s is updated", masters[0].GetId())
 	}
+	if balancers := p.Map.WithRole(Balancer); len(balancers) == 1 {
+		p.warn("there is one balancer, so outside clients are cut off while %s reboots", balancers[0].GetId())
+	}
 }
 
 // checkResolvers lets no single node take outside names away from every pod:
 // CoreDNS forwards only if it could on whichever node it runs.
 func (p *planner) checkResolvers() {
-	lacking := withoutResolver(p.Map)
+	without := withoutResolver(p.Map)
 	switch others := slices.ContainsFunc(p.Map.GetNodes(), func(n *hakubev1.ClusterNode) bool { return n.GetResolvConf() != "" }); {
-	case len(lacking) == 0 || len(p.Settings.Network.UpstreamDNS) > 0 || p.Settings.Faulty("network:upstream_dns"):
+	case len(without) == 0 || len(p.Settings.Network.UpstreamDNS) > 0 || p.Settings.Faulty("network:upstream_dns"):
 	case !others:
 		p.remark("no node has a name server, so pods resolve only the cluster's own names; set network:upstream_dns")
 	default:
-		for _, id := range lacking {
+		for _, id := range without {
 			if p.Automatic && len(p.joining(id)) == 0 {
 				continue
 			}

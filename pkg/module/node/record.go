@@ -21,11 +21,18 @@ import (
 
 const containerdUnit = "containerd.service"
 
+// balancerSysctls are those that states/lb sets.
+var balancerSysctls = []string{
+	"net.ipv4.ip_nonlocal_bind", "net.ipv6.ip_nonlocal_bind", "net.ipv4.tcp_keepalive_time", "net.ipv4.tcp_keepalive_intvl", "net.ipv4.tcp_keepalive_probes",
+}
+
 // record is what cleaning a machine needs to know. It only ever grows.
 type record struct {
 	// Programs are the paths of those that hakube installs.
 	Programs []string `json:"programs"`
 	Supplied []string `json:"supplied"`
+	// BalancerSysctls are from before the machine became a balancer.
+	BalancerSysctls map[string]string `json:"balancer_sysctls,omitempty"`
 	// Pods tells that the machine was to run pods. The rest is from just before.
 	Pods bool `json:"pods"`
 	// Made are folders that did not exist.
@@ -83,6 +90,9 @@ func (m machine) recorded(ctx context.Context, env *state.Env, args *recordArgs)
 			return nil, err
 		}
 	}
+	if r.BalancerSysctls == nil && node.HasRole("lb") {
+		r.BalancerSysctls = m.sysctls(balancerSysctls...)
+	}
 	text, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return nil, err
@@ -119,6 +129,17 @@ func programsOf(node *hakubev1.ClusterNode) (paths []string) {
 	return paths
 }
 
+// sysctls gives the values of those that the kernel has.
+func (m machine) sysctls(names ...string) map[string]string {
+	values := map[string]string{}
+	for _, name := range names {
+		if text := strings.TrimSpace(m.text("/proc/sys/" + strings.ReplaceAll(name, ".", "/"))); text != "" {
+			values[name] = text
+		}
+	}
+	return values
+}
+
 func (m machine) lookBeforePods(ctx context.Context, r *record, node *hakubev1.ClusterNode) error {
 	r.Pods = true
 	for _, folder := range []string{"/etc/kubernetes", "/var/lib/containerd", "/run/containerd", "/opt/containerd"} {
@@ -130,9 +151,7 @@ func (m machine) lookBeforePods(ctx context.Context, r *record, node *hakubev1.C
 	if strings.Contains(node.GetAddress(), ":") {
 		forwarding = "net.ipv6.conf.all.forwarding"
 	}
-	if was := strings.TrimSpace(m.text("/proc/sys/" + strings.ReplaceAll(forwarding, ".", "/"))); was != "" {
-		r.Sysctls[forwarding] = was
-	}
+	r.Sysctls = m.sysctls(forwarding)
 	own := m.text(filepath.Join(unitFolder, containerdUnit))
 	if _, err := os.Stat(m.path("/run/systemd/system")); ours(own) || errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -127,7 +127,7 @@ type ClusterNode struct {
 	// The loopback ports to which the master may open a tunnel.
 	ServicePorts []uint32 `protobuf:"varint,7,rep,packed,name=service_ports,json=servicePorts,proto3" json:"service_ports,omitempty"`
 	// Components that hakube installs because the machine came without them:
-	// containerd, runc, cni, iptables.
+	// containerd, runc, cni, iptables, haproxy, keepalived.
 	Supplied []string `protobuf:"bytes,8,rep,name=supplied,proto3" json:"supplied,omitempty"`
 	// The folder of the CNI plugins.
 	CniDir string `protobuf:"bytes,9,opt,name=cni_dir,json=cniDir,proto3" json:"cni_dir,omitempty"`
@@ -139,7 +139,13 @@ type ClusterNode struct {
 	BinDir string `protobuf:"bytes,12,opt,name=bin_dir,json=binDir,proto3" json:"bin_dir,omitempty"`
 	// The version of each of its etcd and Kubernetes programs, by the program's
 	// name. They trail the settings' while an upgrade is under way.
-	Versions      map[string]string `protobuf:"bytes,13,rep,name=versions,proto3" json:"versions,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Versions map[string]string `protobuf:"bytes,13,rep,name=versions,proto3" json:"versions,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// On a balancer with a virtual address: by address, the interface of its own
+	// and of each virtual one.
+	Interfaces map[string]string `protobuf:"bytes,14,rep,name=interfaces,proto3" json:"interfaces,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// An automatic run has made it a master or a balancer, and has yet to see it
+	// healthy as such.
+	Joining       bool `protobuf:"varint,15,opt,name=joining,proto3" json:"joining,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -265,6 +271,20 @@ func (x *ClusterNode) GetVersions() map[string]string {
 	return nil
 }
 
+func (x *ClusterNode) GetInterfaces() map[string]string {
+	if x != nil {
+		return x.Interfaces
+	}
+	return nil
+}
+
+func (x *ClusterNode) GetJoining() bool {
+	if x != nil {
+		return x.Joining
+	}
+	return false
+}
+
 // ClusterSettings are the pillar values on which all nodes must agree.
 type ClusterSettings struct {
 	state             protoimpl.MessageState `protogen:"open.v1"`
@@ -287,8 +307,10 @@ type ClusterSettings struct {
 	Images map[string]string `protobuf:"bytes,12,rep,name=images,proto3" json:"images,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Further images that every node is given.
 	PreloadedImages []string `protobuf:"bytes,13,rep,name=preloaded_images,json=preloadedImages,proto3" json:"preloaded_images,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Unset unless a node has the role lb.
+	Balancer      *Balancer `protobuf:"bytes,14,opt,name=balancer,proto3" json:"balancer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ClusterSettings) Reset() {
@@ -412,6 +434,154 @@ func (x *ClusterSettings) GetPreloadedImages() []string {
 	return nil
 }
 
+func (x *ClusterSettings) GetBalancer() *Balancer {
+	if x != nil {
+		return x.Balancer
+	}
+	return nil
+}
+
+// Balancer is what the nodes with the role lb offer to outside clients.
+type Balancer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The virtual addresses, which move together. A lone balancer may have none.
+	Addresses []string `protobuf:"bytes,1,rep,name=addresses,proto3" json:"addresses,omitempty"`
+	// That of the API.
+	Port     uint32     `protobuf:"varint,2,opt,name=port,proto3" json:"port,omitempty"`
+	Passages []*Passage `protobuf:"bytes,3,rep,name=passages,proto3" json:"passages,omitempty"`
+	RouterId uint32     `protobuf:"varint,4,opt,name=router_id,json=routerId,proto3" json:"router_id,omitempty"`
+	Unicast  bool       `protobuf:"varint,5,opt,name=unicast,proto3" json:"unicast,omitempty"`
+	// 0 if the statistics page is off.
+	StatsPort     uint32 `protobuf:"varint,6,opt,name=stats_port,json=statsPort,proto3" json:"stats_port,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Balancer) Reset() {
+	*x = Balancer{}
+	mi := &file_hakube_v1_cluster_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Balancer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Balancer) ProtoMessage() {}
+
+func (x *Balancer) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_cluster_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Balancer.ProtoReflect.Descriptor instead.
+func (*Balancer) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_cluster_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Balancer) GetAddresses() []string {
+	if x != nil {
+		return x.Addresses
+	}
+	return nil
+}
+
+func (x *Balancer) GetPort() uint32 {
+	if x != nil {
+		return x.Port
+	}
+	return 0
+}
+
+func (x *Balancer) GetPassages() []*Passage {
+	if x != nil {
+		return x.Passages
+	}
+	return nil
+}
+
+func (x *Balancer) GetRouterId() uint32 {
+	if x != nil {
+		return x.RouterId
+	}
+	return 0
+}
+
+func (x *Balancer) GetUnicast() bool {
+	if x != nil {
+		return x.Unicast
+	}
+	return false
+}
+
+func (x *Balancer) GetStatsPort() uint32 {
+	if x != nil {
+		return x.StatsPort
+	}
+	return 0
+}
+
+// Passage leads from a port of the balancers to a NodePort.
+type Passage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Port          uint32                 `protobuf:"varint,1,opt,name=port,proto3" json:"port,omitempty"`
+	NodePort      uint32                 `protobuf:"varint,2,opt,name=node_port,json=nodePort,proto3" json:"node_port,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Passage) Reset() {
+	*x = Passage{}
+	mi := &file_hakube_v1_cluster_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Passage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Passage) ProtoMessage() {}
+
+func (x *Passage) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_cluster_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Passage.ProtoReflect.Descriptor instead.
+func (*Passage) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_cluster_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Passage) GetPort() uint32 {
+	if x != nil {
+		return x.Port
+	}
+	return 0
+}
+
+func (x *Passage) GetNodePort() uint32 {
+	if x != nil {
+		return x.NodePort
+	}
+	return 0
+}
+
 // EtcdFounding records the one founding of the cluster's etcd, and who has
 // taken the founders' place since.
 type EtcdFounding struct {
@@ -433,7 +603,7 @@ type EtcdFounding struct {
 
 func (x *EtcdFounding) Reset() {
 	*x = EtcdFounding{}
-	mi := &file_hakube_v1_cluster_proto_msgTypes[3]
+	mi := &file_hakube_v1_cluster_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -445,7 +615,7 @@ func (x *EtcdFounding) String() string {
 func (*EtcdFounding) ProtoMessage() {}
 
 func (x *EtcdFounding) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_cluster_proto_msgTypes[3]
+	mi := &file_hakube_v1_cluster_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -458,7 +628,7 @@ func (x *EtcdFounding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EtcdFounding.ProtoReflect.Descriptor instead.
 func (*EtcdFounding) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_cluster_proto_rawDescGZIP(), []int{3}
+	return file_hakube_v1_cluster_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *EtcdFounding) GetFounders() []string {
@@ -509,7 +679,7 @@ type EtcdChange struct {
 
 func (x *EtcdChange) Reset() {
 	*x = EtcdChange{}
-	mi := &file_hakube_v1_cluster_proto_msgTypes[4]
+	mi := &file_hakube_v1_cluster_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -521,7 +691,7 @@ func (x *EtcdChange) String() string {
 func (*EtcdChange) ProtoMessage() {}
 
 func (x *EtcdChange) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_cluster_proto_msgTypes[4]
+	mi := &file_hakube_v1_cluster_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -534,7 +704,7 @@ func (x *EtcdChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EtcdChange.ProtoReflect.Descriptor instead.
 func (*EtcdChange) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_cluster_proto_rawDescGZIP(), []int{4}
+	return file_hakube_v1_cluster_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *EtcdChange) GetLost() []uint64 {
@@ -570,7 +740,7 @@ type Artifact struct {
 
 func (x *Artifact) Reset() {
 	*x = Artifact{}
-	mi := &file_hakube_v1_cluster_proto_msgTypes[5]
+	mi := &file_hakube_v1_cluster_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -582,7 +752,7 @@ func (x *Artifact) String() string {
 func (*Artifact) ProtoMessage() {}
 
 func (x *Artifact) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_cluster_proto_msgTypes[5]
+	mi := &file_hakube_v1_cluster_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -595,7 +765,7 @@ func (x *Artifact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Artifact.ProtoReflect.Descriptor instead.
 func (*Artifact) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_cluster_proto_rawDescGZIP(), []int{5}
+	return file_hakube_v1_cluster_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Artifact) GetName() string {
@@ -652,7 +822,7 @@ const file_hakube_v1_cluster_proto_rawDesc = "" +
 	"\x05nodes\x18\x03 \x03(\v2\x16.hakube.v1.ClusterNodeR\x05nodes\x126\n" +
 	"\bsettings\x18\x04 \x01(\v2\x1a.hakube.v1.ClusterSettingsR\bsettings\x12+\n" +
 	"\x04etcd\x18\x05 \x01(\v2\x17.hakube.v1.EtcdFoundingR\x04etcd\x121\n" +
-	"\tartifacts\x18\x06 \x03(\v2\x13.hakube.v1.ArtifactR\tartifacts\"\xc3\x03\n" +
+	"\tartifacts\x18\x06 \x03(\v2\x13.hakube.v1.ArtifactR\tartifacts\"\xe4\x04\n" +
 	"\vClusterNode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -670,10 +840,17 @@ const file_hakube_v1_cluster_proto_rawDesc = "" +
 	"containerd\x18\v \x01(\tR\n" +
 	"containerd\x12\x17\n" +
 	"\abin_dir\x18\f \x01(\tR\x06binDir\x12@\n" +
-	"\bversions\x18\r \x03(\v2$.hakube.v1.ClusterNode.VersionsEntryR\bversions\x1a;\n" +
+	"\bversions\x18\r \x03(\v2$.hakube.v1.ClusterNode.VersionsEntryR\bversions\x12F\n" +
+	"\n" +
+	"interfaces\x18\x0e \x03(\v2&.hakube.v1.ClusterNode.InterfacesEntryR\n" +
+	"interfaces\x12\x18\n" +
+	"\ajoining\x18\x0f \x01(\bR\ajoining\x1a;\n" +
 	"\rVersionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc6\x04\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a=\n" +
+	"\x0fInterfacesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf7\x04\n" +
 	"\x0fClusterSettings\x12-\n" +
 	"\x12kubernetes_version\x18\x01 \x01(\tR\x11kubernetesVersion\x12!\n" +
 	"\fetcd_version\x18\x02 \x01(\tR\vetcdVersion\x12\x19\n" +
@@ -689,10 +866,22 @@ const file_hakube_v1_cluster_proto_rawDesc = "" +
 	" \x03(\tR\bapiNames\x12\x17\n" +
 	"\aapi_url\x18\v \x01(\tR\x06apiUrl\x12>\n" +
 	"\x06images\x18\f \x03(\v2&.hakube.v1.ClusterSettings.ImagesEntryR\x06images\x12)\n" +
-	"\x10preloaded_images\x18\r \x03(\tR\x0fpreloadedImages\x1a9\n" +
+	"\x10preloaded_images\x18\r \x03(\tR\x0fpreloadedImages\x12/\n" +
+	"\bbalancer\x18\x0e \x01(\v2\x13.hakube.v1.BalancerR\bbalancer\x1a9\n" +
 	"\vImagesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9b\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc2\x01\n" +
+	"\bBalancer\x12\x1c\n" +
+	"\taddresses\x18\x01 \x03(\tR\taddresses\x12\x12\n" +
+	"\x04port\x18\x02 \x01(\rR\x04port\x12.\n" +
+	"\bpassages\x18\x03 \x03(\v2\x12.hakube.v1.PassageR\bpassages\x12\x1b\n" +
+	"\trouter_id\x18\x04 \x01(\rR\brouterId\x12\x18\n" +
+	"\aunicast\x18\x05 \x01(\bR\aunicast\x12\x1d\n" +
+	"\n" +
+	"stats_port\x18\x06 \x01(\rR\tstatsPort\":\n" +
+	"\aPassage\x12\x12\n" +
+	"\x04port\x18\x01 \x01(\rR\x04port\x12\x1b\n" +
+	"\tnode_port\x18\x02 \x01(\rR\bnodePort\"\x9b\x02\n" +
 	"\fEtcdFounding\x12\x1a\n" +
 	"\bfounders\x18\x01 \x03(\tR\bfounders\x12\x1d\n" +
 	"\n" +
@@ -728,32 +917,38 @@ func file_hakube_v1_cluster_proto_rawDescGZIP() []byte {
 	return file_hakube_v1_cluster_proto_rawDescData
 }
 
-var file_hakube_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_hakube_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_hakube_v1_cluster_proto_goTypes = []any{
 	(*ClusterMap)(nil),      // 0: hakube.v1.ClusterMap
 	(*ClusterNode)(nil),     // 1: hakube.v1.ClusterNode
 	(*ClusterSettings)(nil), // 2: hakube.v1.ClusterSettings
-	(*EtcdFounding)(nil),    // 3: hakube.v1.EtcdFounding
-	(*EtcdChange)(nil),      // 4: hakube.v1.EtcdChange
-	(*Artifact)(nil),        // 5: hakube.v1.Artifact
-	nil,                     // 6: hakube.v1.ClusterNode.VersionsEntry
-	nil,                     // 7: hakube.v1.ClusterSettings.ImagesEntry
-	nil,                     // 8: hakube.v1.EtcdFounding.MinionKeysEntry
+	(*Balancer)(nil),        // 3: hakube.v1.Balancer
+	(*Passage)(nil),         // 4: hakube.v1.Passage
+	(*EtcdFounding)(nil),    // 5: hakube.v1.EtcdFounding
+	(*EtcdChange)(nil),      // 6: hakube.v1.EtcdChange
+	(*Artifact)(nil),        // 7: hakube.v1.Artifact
+	nil,                     // 8: hakube.v1.ClusterNode.VersionsEntry
+	nil,                     // 9: hakube.v1.ClusterNode.InterfacesEntry
+	nil,                     // 10: hakube.v1.ClusterSettings.ImagesEntry
+	nil,                     // 11: hakube.v1.EtcdFounding.MinionKeysEntry
 }
 var file_hakube_v1_cluster_proto_depIdxs = []int32{
-	1, // 0: hakube.v1.ClusterMap.nodes:type_name -> hakube.v1.ClusterNode
-	2, // 1: hakube.v1.ClusterMap.settings:type_name -> hakube.v1.ClusterSettings
-	3, // 2: hakube.v1.ClusterMap.etcd:type_name -> hakube.v1.EtcdFounding
-	5, // 3: hakube.v1.ClusterMap.artifacts:type_name -> hakube.v1.Artifact
-	6, // 4: hakube.v1.ClusterNode.versions:type_name -> hakube.v1.ClusterNode.VersionsEntry
-	7, // 5: hakube.v1.ClusterSettings.images:type_name -> hakube.v1.ClusterSettings.ImagesEntry
-	8, // 6: hakube.v1.EtcdFounding.minion_keys:type_name -> hakube.v1.EtcdFounding.MinionKeysEntry
-	4, // 7: hakube.v1.EtcdFounding.change:type_name -> hakube.v1.EtcdChange
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	1,  // 0: hakube.v1.ClusterMap.nodes:type_name -> hakube.v1.ClusterNode
+	2,  // 1: hakube.v1.ClusterMap.settings:type_name -> hakube.v1.ClusterSettings
+	5,  // 2: hakube.v1.ClusterMap.etcd:type_name -> hakube.v1.EtcdFounding
+	7,  // 3: hakube.v1.ClusterMap.artifacts:type_name -> hakube.v1.Artifact
+	8,  // 4: hakube.v1.ClusterNode.versions:type_name -> hakube.v1.ClusterNode.VersionsEntry
+	9,  // 5: hakube.v1.ClusterNode.interfaces:type_name -> hakube.v1.ClusterNode.InterfacesEntry
+	10, // 6: hakube.v1.ClusterSettings.images:type_name -> hakube.v1.ClusterSettings.ImagesEntry
+	3,  // 7: hakube.v1.ClusterSettings.balancer:type_name -> hakube.v1.Balancer
+	4,  // 8: hakube.v1.Balancer.passages:type_name -> hakube.v1.Passage
+	11, // 9: hakube.v1.EtcdFounding.minion_keys:type_name -> hakube.v1.EtcdFounding.MinionKeysEntry
+	6,  // 10: hakube.v1.EtcdFounding.change:type_name -> hakube.v1.EtcdChange
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_hakube_v1_cluster_proto_init() }
@@ -767,7 +962,7 @@ func file_hakube_v1_cluster_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hakube_v1_cluster_proto_rawDesc), len(file_hakube_v1_cluster_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -224,10 +224,12 @@ type NodeStatus struct {
 	Node           *ClusterNode           `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	KubeletVersion string                 `protobuf:"bytes,2,opt,name=kubelet_version,json=kubeletVersion,proto3" json:"kubelet_version,omitempty"`
 	// By component (node, api, etcd, kubelet, ...): "ok", or what is wrong.
-	Health        map[string]string `protobuf:"bytes,3,rep,name=health,proto3" json:"health,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	EtcdLeader    bool              `protobuf:"varint,4,opt,name=etcd_leader,json=etcdLeader,proto3" json:"etcd_leader,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Health     map[string]string `protobuf:"bytes,3,rep,name=health,proto3" json:"health,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	EtcdLeader bool              `protobuf:"varint,4,opt,name=etcd_leader,json=etcdLeader,proto3" json:"etcd_leader,omitempty"`
+	// The virtual addresses that it holds.
+	VirtualAddresses []string `protobuf:"bytes,5,rep,name=virtual_addresses,json=virtualAddresses,proto3" json:"virtual_addresses,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *NodeStatus) Reset() {
@@ -286,6 +288,13 @@ func (x *NodeStatus) GetEtcdLeader() bool {
 		return x.EtcdLeader
 	}
 	return false
+}
+
+func (x *NodeStatus) GetVirtualAddresses() []string {
+	if x != nil {
+		return x.VirtualAddresses
+	}
+	return nil
 }
 
 type IssueCredentialRequest struct {
@@ -788,14 +797,15 @@ const file_hakube_v1_kube_proto_rawDesc = "" +
 	"\x05Drift\x12\x16\n" +
 	"\x06minion\x18\x01 \x01(\tR\x06minion\x12\x16\n" +
 	"\x06states\x18\x02 \x03(\tR\x06states\x12\x14\n" +
-	"\x05error\x18\x03 \x01(\tR\x05error\"\xf8\x01\n" +
+	"\x05error\x18\x03 \x01(\tR\x05error\"\xa5\x02\n" +
 	"\n" +
 	"NodeStatus\x12*\n" +
 	"\x04node\x18\x01 \x01(\v2\x16.hakube.v1.ClusterNodeR\x04node\x12'\n" +
 	"\x0fkubelet_version\x18\x02 \x01(\tR\x0ekubeletVersion\x129\n" +
 	"\x06health\x18\x03 \x03(\v2!.hakube.v1.NodeStatus.HealthEntryR\x06health\x12\x1f\n" +
 	"\vetcd_leader\x18\x04 \x01(\bR\n" +
-	"etcdLeader\x1a9\n" +
+	"etcdLeader\x12+\n" +
+	"\x11virtual_addresses\x18\x05 \x03(\tR\x10virtualAddresses\x1a9\n" +
 	"\vHealthEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x01\n" +

@@ -1,1 +1,3 @@
 {#- What a balancer has. #}
+include:
+  - lb.retired

@@ -17,17 +17,15 @@ type Service string
 const (
 	Etcd      Service = "etcd"
 	APIServer Service = "kube-apiserver"
+	Balancer  Service = plan.BalancerUnit
 )
 
 // Services lists them.
-var Services = []Service{Etcd, APIServer}
+var Services = []Service{Etcd, APIServer, Balancer}
 
 // Role is that of the nodes which run the service.
 func (s Service) Role() string {
-	if s == Etcd {
-		return plan.Etcd
-	}
-	return plan.Master
+	return map[Service]string{Etcd: plan.Etcd, APIServer: plan.Master, Balancer: plan.Balancer}[s]
 }
 
 // ErrStopped is the health of a service whose machine answers that nothing listens.
@@ -42,8 +40,11 @@ type Health map[string]error
 
 // tolerance is how many of the others may be missing while one of n nodes stops a service.
 func tolerance(s Service, n int) int {
-	if s == APIServer {
+	switch s {
+	case APIServer:
 		return 0
+	case Balancer:
+		return max(0, n-2)
 	}
 	return max(0, (n-1)/2-1)
 }
@@ -82,6 +83,9 @@ func Room(cluster *hakubev1.ClusterMap, holders []*hakubev1.Slot, id, group stri
 		if node.HasRole(plan.Master) && other.HasRole(plan.Master) {
 			return fmt.Errorf("masters go one at a time, and %s %s", slot.GetMinion(), holds(slot))
 		}
+		if node.HasRole(plan.Balancer) && other.HasRole(plan.Balancer) {
+			return fmt.Errorf("balancers go one at a time, and %s %s", slot.GetMinion(), holds(slot))
+		}
 		if other.HasRole(plan.Etcd) {
 			members = append(members, slot.GetMinion()+" "+holds(slot))
 		}
@@ -112,6 +116,9 @@ func Warnings(cluster *hakubev1.ClusterMap, id string) (warnings []string) {
 		warnings = append(warnings, "etcd has no member to spare, so the API is away while "+id+" is")
 	} else if node.HasRole(plan.Master) && len(cluster.WithRole(plan.Master)) == 1 {
 		warnings = append(warnings, id+" is the only master, so the API is away while it is")
+	}
+	if node.HasRole(plan.Balancer) && len(cluster.WithRole(plan.Balancer)) == 1 {
+		warnings = append(warnings, id+" is the only balancer, so outside clients are cut off while it is away")
 	}
 	return warnings
 }

@@ -15,13 +15,13 @@ import (
 
 var errSilent = errors.New("it does not answer")
 
-// clusterOf names its nodes a, b and so on. Each word has a node's roles: m(aster), w(orker), e(tcd).
+// clusterOf names its nodes a, b and so on. Each word has a node's roles: m(aster), w(orker), e(tcd), l(b).
 func clusterOf(shape string) *hakubev1.ClusterMap {
 	cluster := new(hakubev1.ClusterMap)
 	for i, letters := range strings.Fields(shape) {
 		node := &hakubev1.ClusterNode{Id: fmt.Sprintf("%c", 'a'+i)}
 		for _, letter := range letters {
-			node.Roles = append(node.Roles, map[rune]string{'m': plan.Master, 'w': plan.Worker, 'e': plan.Etcd}[letter])
+			node.Roles = append(node.Roles, map[rune]string{'m': plan.Master, 'w': plan.Worker, 'e': plan.Etcd, 'l': plan.Balancer}[letter])
 		}
 		cluster.Nodes = append(cluster.Nodes, node)
 	}
@@ -43,7 +43,7 @@ func TestSparesExactlyWhatLeavesEnough(t *testing.T) {
 				missing = append(missing, id)
 			}
 		}
-		want := len(missing) == 0 || errors.Is(own, ErrStopped) || service == Etcd && 2*(n-1-len(missing)) > n
+		want := len(missing) == 0 || errors.Is(own, ErrStopped) || service == Etcd && 2*(n-1-len(missing)) > n || service == Balancer && len(missing) < n-1
 		err := spare(service, "own", health, away, tolerance(service, n))
 		if (err == nil) != want {
 			t.Fatalf("with %v missing of %d: %v", missing, n, err)
@@ -58,7 +58,7 @@ func TestSparesExactlyWhatLeavesEnough(t *testing.T) {
 
 func TestRoomAdmitsExactlyWhatKeepsEveryLimit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		cluster := clusterOf(strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"e", "m", "me", "mw", "we", "w"}), 1, 12).Draw(t, "roles"), " "))
+		cluster := clusterOf(strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"e", "m", "me", "mw", "we", "w", "l", "wl"}), 1, 12).Draw(t, "roles"), " "))
 		limit, members := rapid.IntRange(1, 3).Draw(t, "limit"), len(cluster.WithRole(plan.Etcd))
 		var holders []*hakubev1.Slot
 		for _, node := range rapid.Permutation(cluster.GetNodes()).Draw(t, "order") {
@@ -71,7 +71,7 @@ func TestRoomAdmitsExactlyWhatKeepsEveryLimit(t *testing.T) {
 					}
 				}
 			}
-			want := away[plan.Master] <= 1 && away[plan.Worker] <= limit && (away[plan.Etcd] <= 1 || 2*(members-away[plan.Etcd]) > members)
+			want := away[plan.Master] <= 1 && away[plan.Balancer] <= 1 && away[plan.Worker] <= limit && (away[plan.Etcd] <= 1 || 2*(members-away[plan.Etcd]) > members)
 			if err := Room(cluster, holders, slot.GetMinion(), slot.GetGroup(), limit); (err == nil) != want {
 				t.Fatalf("%v beside %v: %v", slot, holders, err)
 			} else if err == nil {
@@ -97,7 +97,7 @@ func TestRoomNamesWhoIsInTheWay(t *testing.T) {
 }
 
 func TestWarnsOnlyWithoutRedundancy(t *testing.T) {
-	for shape, want := range map[string]string{"me w": "no member to spare", "me we we": "only master", "me me me": "", "w me": ""} {
+	for shape, want := range map[string]string{"me w": "no member to spare", "me we we": "only master", "me me me": "", "w me": "", "l me": "only balancer", "l l me": ""} {
 		if got := strings.Join(Warnings(clusterOf(shape), "a"), ""); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("%s: %q, want %q", shape, got, want)
 		}

@@ -15,7 +15,8 @@ type Class int
 
 // The classes, in their order.
 const (
-	EtcdOnly Class = iota
+	BalancersOnly Class = iota
+	EtcdOnly
 	Masters
 	Workers
 )
@@ -27,21 +28,21 @@ func ClassOf(node *hakubev1.ClusterNode) Class {
 		return Masters
 	case node.HasRole(plan.Worker):
 		return Workers
+	case node.HasRole(plan.Balancer) && !node.HasRole(plan.Etcd):
+		return BalancersOnly
 	}
 	return EtcdOnly
 }
 
-// Sort puts first the nodes that hold a slot, then goes by class. etcd's leader
-// is last in its class, so that the leadership moves as seldom as it can.
-func Sort(turns []*hakubev1.Turn, cluster *hakubev1.ClusterMap, holders []*hakubev1.Slot, leader string) {
+// Sort puts first the nodes that hold a slot, then goes by class. Those of last end
+// their class, in that order, so that what they hand over moves as seldom as it can.
+func Sort(turns []*hakubev1.Turn, cluster *hakubev1.ClusterMap, holders []*hakubev1.Slot, last ...string) {
 	rank := func(t *hakubev1.Turn) int {
 		id := t.GetMinion()
 		if slices.ContainsFunc(holders, func(slot *hakubev1.Slot) bool { return slot.GetMinion() == id }) {
 			return -1
-		} else if id == leader {
-			return 2*int(ClassOf(cluster.Node(id))) + 1
 		}
-		return 2 * int(ClassOf(cluster.Node(id)))
+		return (len(last)+1)*int(ClassOf(cluster.Node(id))) + slices.Index(last, id) + 1
 	}
 	slices.SortFunc(turns, func(a, b *hakubev1.Turn) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), strings.Compare(a.GetMinion(), b.GetMinion()))
@@ -67,7 +68,7 @@ func Batches(turns []*hakubev1.Turn, cluster *hakubev1.ClusterMap, terms func(id
 		if n == len(batches) {
 			batches = append(batches, nil)
 		}
-		if !cluster.Node(id).HasRole(plan.Etcd, plan.Master) {
+		if !cluster.Node(id).HasRole(plan.Etcd, plan.Master, plan.Balancer) {
 			first[own.Group] = n
 		}
 		batches[n], numbers[i] = append(batches[n], &hakubev1.Slot{Minion: id, Group: own.Group}), n+1

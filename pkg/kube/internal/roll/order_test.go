@@ -12,7 +12,7 @@ import (
 )
 
 func someLayout(t *rapid.T) (*layout, []*hakubev1.Turn) {
-	roles := rapid.SliceOfN(rapid.SampledFrom([]string{"e", "m", "me", "mw", "mwe", "we", "w", "w", "w"}), 1, 14).Draw(t, "roles")
+	roles := rapid.SliceOfN(rapid.SampledFrom([]string{"e", "m", "me", "mw", "mwe", "we", "w", "w", "w", "l", "el", "ml", "wl"}), 1, 14).Draw(t, "roles")
 	l := laidOut(strings.Join(roles, " "))
 	l.limits = map[string]int{"a": rapid.IntRange(1, 4).Draw(t, "a"), "b": rapid.IntRange(1, 4).Draw(t, "b")}
 	var turns []*hakubev1.Turn
@@ -81,7 +81,7 @@ func TestBatchesOfWorkersAreAsFewAsTheLimitsAllow(t *testing.T) {
 		l, turns := someLayout(t)
 		sizes, fewest := map[string]int{}, 0
 		for _, m := range l.machines {
-			m.etcd, m.master, m.worker = false, false, true
+			m.etcd, m.master, m.balancer, m.worker = false, false, false, true
 		}
 		for _, id := range idsOf(turns) {
 			group := l.machine(id).group

@@ -41,6 +41,10 @@ func (w careless) HandOver(ctx context.Context, id string, heirs []string) error
 	return w.unless("HandOver", func() error { return w.World.HandOver(ctx, id, heirs) })
 }
 
+func (w careless) YieldAddress(ctx context.Context, id string) error {
+	return w.unless("YieldAddress", func() error { return w.World.YieldAddress(ctx, id) })
+}
+
 func (w careless) SetVersions(id string, versions map[string]string) error {
 	return w.unless("SetVersions", func() error { return w.World.SetVersions(id, versions) })
 }
@@ -84,6 +88,8 @@ func TestJudgeCatchesPlantedFaults(t *testing.T) {
 		"a drain that evicts nothing":             {drainFirst, skipping("Evict")},
 		"pods that are not waited for":            {podsFirst, skipping("Restored")},
 		"a leader that does not hand over":        {handOverFirst, skipping("HandOver")},
+		"a holder that keeps the address":         {addressFirst, skipping("YieldAddress")},
+		"a probe that calls a dead balancer well": {oneBalances, deadButCalledWell("m1")},
 		"versions that are not stored":            {getsUpgrade, skipping("SetVersions")},
 		"a limit that is too high": {maxHolders, func(s *sim) {
 			s.plant = func(_ *life, o *roll.Options) {
@@ -99,7 +105,7 @@ func TestJudgeCatchesPlantedFaults(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := laidOut("me me me w w")
+			l := laidOut("mel mel me w w")
 			l.machine("w1").cordoned, l.machine("w2").upgrade, l.machine("m2").packages = true, true, true
 			l.machine("m3").shutdown = 11 * time.Second
 			caught := false

@@ -24,6 +24,7 @@ type cluster struct {
 	history []event
 	hosts   map[string]*host
 	leads   string
+	holds   string
 	// jobs has the state runs by run, node and name, as the orchestrator's journal does.
 	jobs map[string]*job
 	// gate is that of the master, or nil while it is down.
@@ -48,7 +49,7 @@ type host struct {
 }
 
 func newCluster(l *layout) *cluster {
-	c := &cluster{layout: l, began: time.Now(), hosts: map[string]*host{}, leads: l.leader, jobs: map[string]*job{}}
+	c := &cluster{layout: l, began: time.Now(), hosts: map[string]*host{}, leads: l.leader, holds: l.holder, jobs: map[string]*job{}}
 	for _, m := range l.machines {
 		h := &host{machine: m, bootID: 1, up: map[string]bool{}, unschedulable: m.cordoned, queue: make(chan struct{}, 1)}
 		for _, service := range m.services() {
@@ -136,6 +137,8 @@ func (c *cluster) health(id, service string) error {
 		return errSilent
 	case !h.up[service]:
 		return gate.ErrStopped
+	case service == lb:
+		return nil
 	}
 	members := c.running(etcd)
 	if all := len(members); 2*len(slices.DeleteFunc(members, func(id string) bool { return !c.hosts[id].up[etcd] })) <= all {

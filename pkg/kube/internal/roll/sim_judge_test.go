@@ -37,6 +37,7 @@ const (
 	booted     happening = "has booted"
 	upgraded   happening = "is upgraded"
 	elected    happening = "leads etcd"
+	holding    happening = "holds the virtual address"
 
 	// These three name a service. Only failed is no doing of ours.
 	stopped happening = "stops"
@@ -58,6 +59,8 @@ const (
 	slotFirst      = "no node is touched without a slot"
 	drainFirst     = "no node is stopped with its pods on it"
 	handOverFirst  = "etcd's leader hands over"
+	addressFirst   = "the virtual address moves before its holder stops"
+	oneBalances    = "a balancer always serves"
 	backFirst      = "a slot is kept until its node is back"
 	rebootsOnce    = "each node reboots exactly once"
 	getsUpgrade    = "each upgrade happens"
@@ -74,6 +77,7 @@ type judge struct {
 
 	nodes  map[string]*standing
 	leads  string
+	holds  string
 	lowest int
 }
 
@@ -85,7 +89,7 @@ type standing struct {
 
 // judged gives the rules that a history breaks. One that is over must also have left all as it should be.
 func judged(l *layout, history []event, over bool) map[string]string {
-	j := &judge{layout: l, broken: map[string]string{}, nodes: map[string]*standing{}, leads: l.leader}
+	j := &judge{layout: l, broken: map[string]string{}, nodes: map[string]*standing{}, leads: l.leader, holds: l.holder}
 	for _, m := range l.machines {
 		j.nodes[m.id] = &standing{cordoned: m.cordoned, down: map[string]bool{}}
 	}
@@ -120,7 +124,9 @@ func (j *judge) others(id string, is func(*machine, *standing) bool) (count int)
 	return count
 }
 
-func class(m *machine) int { return slices.Index([]bool{!m.runsPods(), m.master, true}, true) }
+func class(m *machine) int {
+	return slices.Index([]bool{!m.runsPods() && !m.etcd, !m.runsPods(), m.master, true}, true)
+}
 
 func (j *judge) weigh(e event) {
 	if e.id == "" {
@@ -133,6 +139,7 @@ func (j *judge) weigh(e event) {
 	if e.what == rebooted || e.what == applied && e.detail == "stop" {
 		j.require(n.empty || !m.runsPods(), drainFirst, e)
 		j.require(j.leads != e.id || members < 3 || n.down[etcd], handOverFirst, e)
+		j.require(j.holds != e.id || len(j.running(lb)) < 2 || n.down[lb], addressFirst, e)
 	}
 	switch e.what {
 	case taken:
@@ -151,6 +158,7 @@ func (j *judge) weigh(e event) {
 		down := j.others(e.id, func(_ *machine, s *standing) bool { return s.down[e.detail] })
 		j.require(e.detail != etcd || members < 3 || 2*(members-down-1) > members, quorumKept, e)
 		j.require(e.detail != api || down == 0, oneMaster, e)
+		j.require(e.detail != lb || down == 0 || down < len(j.running(lb))-1, oneBalances, e)
 	}
 }
 
@@ -187,6 +195,8 @@ func (j *judge) follow(e event) {
 		n.upgraded = true
 	case elected:
 		j.leads = e.id
+	case holding:
+		j.holds = e.id
 	case stopped, failed, started:
 		n.down[e.detail] = e.what != started
 	}

@@ -19,14 +19,16 @@ type layout struct {
 	// limits gives each group's max_holders.
 	limits map[string]int
 	leader string
+	// holder has the virtual address.
+	holder string
 	// restarts are state runs that ask for a permit while the update goes on.
 	restarts   []restart
 	forceDrain bool
 }
 
 type machine struct {
-	id, group            string
-	etcd, master, worker bool
+	id, group                      string
+	etcd, master, worker, balancer bool
 	// cordoned is the operator's doing.
 	cordoned                   bool
 	reboots, packages, upgrade bool
@@ -39,9 +41,9 @@ type restart struct {
 	id, service string
 }
 
-const etcd, api = "etcd", "kube-apiserver"
+const etcd, api, lb = "etcd", "kube-apiserver", "hk-haproxy"
 
-// shapes name each machine by its roles: m(aster), w(orker), e(tcd).
+// shapes name each machine by its roles: m(aster), w(orker), e(tcd), l(b).
 var shapes = []string{
 	"me me me w w",
 	"me w w w",
@@ -51,6 +53,8 @@ var shapes = []string{
 	"e e e e e mw mw",
 	"mwe mwe mwe",
 	"e m w w w",
+	"l l me w",
+	"mel mel me wl",
 }
 
 // laidOut gives machines that all reboot, one at a time.
@@ -62,10 +66,14 @@ func laidOut(shape string) *layout {
 		m := &machine{
 			id: fmt.Sprintf("%c%d", roles[0], count[roles[0]]), group: "a", reboots: true,
 			etcd: strings.Contains(roles, "e"), master: strings.Contains(roles, "m"), worker: strings.Contains(roles, "w"),
+			balancer: strings.Contains(roles, "l"),
 			shutdown: 50 * time.Millisecond, boot: 200 * time.Millisecond, podsStart: 3 * time.Second,
 		}
 		if l.machines = append(l.machines, m); m.etcd && l.leader == "" {
 			l.leader = m.id
+		}
+		if m.balancer && l.holder == "" {
+			l.holder = m.id
 		}
 	}
 	slices.SortFunc(l.machines, func(a, b *machine) int { return strings.Compare(a.id, b.id) })
@@ -94,7 +102,7 @@ func seeded(seed int) *layout {
 			l.leader = m.id
 		}
 		for _, service := range m.services() {
-			if oneIn(2) {
+			if service != lb && oneIn(2) {
 				l.restarts = append(l.restarts, restart{within(10 * time.Second), m.id, service})
 			}
 		}
@@ -110,6 +118,9 @@ func (m *machine) services() (names []string) {
 	}
 	if m.etcd {
 		names = append(names, etcd)
+	}
+	if m.balancer {
+		names = append(names, lb)
 	}
 	return names
 }
@@ -131,7 +142,7 @@ func (l *layout) clusterMap() *hakubev1.ClusterMap {
 	cluster := new(hakubev1.ClusterMap)
 	for _, m := range l.machines {
 		node := &hakubev1.ClusterNode{Id: m.id}
-		for role, has := range map[string]bool{plan.Etcd: m.etcd, plan.Master: m.master, plan.Worker: m.worker} {
+		for role, has := range map[string]bool{plan.Etcd: m.etcd, plan.Master: m.master, plan.Worker: m.worker, plan.Balancer: m.balancer} {
 			if has {
 				node.Roles = append(node.Roles, role)
 			}

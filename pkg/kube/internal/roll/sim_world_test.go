@@ -103,6 +103,18 @@ func (w world) HandOver(ctx context.Context, id string, heirs []string) error {
 	})
 }
 
+func (w world) YieldAddress(ctx context.Context, id string) error {
+	return w.call(ctx, id, "YieldAddress", func(*host) error {
+		for _, heir := range w.running(lb) {
+			if w.holds == id && heir != id && w.health(heir, lb) == nil {
+				w.holds = heir
+				w.note(heir, holding, "")
+			}
+		}
+		return nil
+	})
+}
+
 func (w world) SetVersions(id string, versions map[string]string) error {
 	return w.call(context.Background(), id, "SetVersions", func(*host) error {
 		if len(versions) > 0 && !w.planned[id] {
@@ -153,7 +165,7 @@ func (s *sim) states(h *host, name roll.Job) error {
 			s.setAll(h, stopped)
 		case roll.States, roll.Recover:
 			if upgrade = s.planned[h.id] && !h.upgraded; upgrade {
-				stale = slices.DeleteFunc(h.services(), func(service string) bool { return !h.up[service] })
+				stale = slices.DeleteFunc(h.services(), func(service string) bool { return !h.up[service] || service == lb })
 			}
 			s.setAll(h, started)
 		}

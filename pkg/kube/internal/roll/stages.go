@@ -50,6 +50,15 @@ var (
 func (t *turn) reboots() bool { return t.GetBootId() != "" }
 
 func (t *turn) handOver(ctx context.Context) error {
+	if t.node.HasRole(plan.Balancer) && (t.reboots() || t.Maintenance) {
+		// A drain takes time, in which the heir may have failed.
+		if err := t.awaitSpare(ctx); err != nil {
+			return err
+		}
+		if err := t.await(ctx, "the virtual address to move", t.gateTimeout(), func(ctx context.Context) error { return t.World.YieldAddress(ctx, t.id) }); err != nil {
+			return err
+		}
+	}
 	if !t.node.HasRole(plan.Etcd) || !t.reboots() && !t.Maintenance && t.GetVersions()["etcd"] == "" {
 		return nil
 	}

@@ -22,6 +22,8 @@ type World interface {
 	Restored(ctx context.Context, workloads []*hakubev1.Workload) error
 	// HandOver moves etcd's leadership away from id, if it has it, to the first of heirs that is well.
 	HandOver(ctx context.Context, id string, heirs []string) error
+	// YieldAddress moves the virtual address away from id, if it has it and is not the only balancer.
+	YieldAddress(ctx context.Context, id string) error
 	SetVersions(id string, versions map[string]string) error
 	// Apply runs states to their end. One that has succeeded is not run again.
 	Apply(ctx context.Context, id string, job Job) error

@@ -118,6 +118,15 @@ func (s Settings) checkBalancer(pillar *value.Dict) (problems schema.Problems) {
 		text, _ := given.(string)
 		require(statsPasswordPattern.MatchString(text), "api:lb:stats:password", "must be 8 or more printable ASCII characters, in quotes: the page has no default password")
 	}
+	_, ownRange := value.Lookup(pillar, "kubernetes:extra_args:kube-apiserver:service-node-port-range", ":")
+	given, _ := value.Lookup(pillar, "ingress:ports", ":")
+	if ports, _ := given.(*value.Dict); !ownRange {
+		for key, to := range ports.All() {
+			if nodePort := portNumber(to); nodePort < 30000 || nodePort > 32767 {
+				problems = append(problems, schema.Problem{At: ports.Origin(key), Key: "ingress:ports:" + ports.KeyText(key), Message: "must lead to a NodePort, from 30000 to 32767"})
+			}
+		}
+	}
 	if ports := s.Ingress.Ports; s.Addons.Traefik {
 		web, secure := ports.NodePort(80), ports.NodePort(443)
 		require(web != secure, "ingress:ports", "must give Traefik a NodePort of its own for 80, 443 or both, as in {80: 30080, 443: 30443}")
