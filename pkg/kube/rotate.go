@@ -115,10 +115,14 @@ func (k *kube) takePhase(ctx context.Context, s *orchestrate.Step, phase hakubev
 	case certs.Drop:
 		err = k.withdrawTrust(ctx, s, timeout)
 	default:
-		return summary, nil
+	}
+	if err == nil {
+		err = k.rotateDex(ctx, s, phase, timeout)
 	}
 	if err != nil {
 		return "", err
+	} else if phase == certs.Switch {
+		return summary, nil
 	}
 	return summary, k.advance(s, phase)
 }
