@@ -68,7 +68,8 @@ func (r *renderer) callHost(function Func, e *syntax.Call, c *py.Call) value.Val
 	if err != nil {
 		py.Fail("%s: %w", syntax.Describe(e.Func), err)
 	}
-	if !slices.ContainsFunc(c.Args, func(arg value.Value) bool { return py.Same(arg, result) }) {
+	if !slices.ContainsFunc(c.Args, func(arg value.Value) bool { return py.Same(arg, result) }) &&
+		!slices.ContainsFunc(c.Keywords, func(k py.Keyword) bool { return py.Same(k.Value, result) }) {
 		result = value.Clone(result)
 	}
 	r.chargeFor(result, 0)
@@ -93,7 +94,12 @@ func (r *renderer) export(v value.Value, depth int) value.Value {
 				v.Set(key, exported)
 			}
 		}
-	case *py.Undefined, py.Callable, py.Fielded:
+	case *py.Undefined:
+		// A table for filter_by may hold what only another system defines; it fails where it is used.
+		if depth == 0 {
+			v.Fail()
+		}
+	case py.Callable, py.Fielded:
 		py.Fail("%s cannot be passed to a function of the host", py.Kind(v))
 	}
 	return v

@@ -15,7 +15,7 @@ func FuzzTextStaysTextInYAML(f *testing.F) {
 		"", " ", "a ", "a b", "NO", "y", "~", "Null", "1.30", "0644", "1e3", "0x1f", "1_000", "12:30", "2001-01-01", ".inf", "1.2.3", "5m",
 		"<<", "=", "-", "- a", "? a", "---", "...", "a: b", "a #b", "a,b", "]", "}", "*a", "&a", "!!int 1", "|", ">", "%a", "@a", "`a`",
 		"'", `"`, `\`, "a\nb: c", "a\r", "\t", "\x00", "\x1b[2J", "\x7f", "\u0085", "\u00a0", "\u2028", "\ufeff", "\ufffe", "\ufffd", "é😀",
-		"{{ 1 }}", "{% raw %}", strings.Repeat("long ", 500),
+		"http://a/b?c", "-x", "a#b", "(a)", "1a", "+1", "a:", "{{ 1 }}", "{% raw %}", strings.Repeat("long ", 500),
 	} {
 		f.Add(text)
 	}

@@ -57,20 +57,27 @@ func (r *renderer) compute(e syntax.Expr, s *scope) value.Value {
 
 // resolve computes the expressions that may be undefined.
 func (r *renderer) resolve(e syntax.Expr, s *scope) value.Value {
-	var v value.Value
+	var owner, key, v value.Value
 	var found bool
 	switch e := e.(type) {
 	case *syntax.Name:
 		v, found = r.lookup(e.Name, s)
 	case *syntax.Attr:
-		v, found = r.Attr(r.eval(e.Of, s), e.Name)
+		owner, key = r.eval(e.Of, s), e.Name
+		v, found = r.Attr(owner, e.Name)
 	case *syntax.Index:
-		v, found = r.Index(r.eval(e.Of, s), r.eval(e.Key, s))
+		owner, key = r.eval(e.Of, s), r.eval(e.Key, s)
+		v, found = r.Index(owner, key)
 	}
-	if !found {
-		return &py.Undefined{Expr: e}
+	if found {
+		return v
 	}
-	return v
+	missing := &py.Undefined{Expr: e}
+	if explainer, ok := owner.(Explainer); ok {
+		name := r.Str(key)
+		missing.Cause = func() error { return explainer.Explain(name) }
+	}
+	return missing
 }
 
 func (r *renderer) holds(e syntax.Expr, s *scope) bool { return py.Truthy(r.eval(e, s)) }

@@ -21,6 +21,11 @@ type Object interface {
 	Attr(name string) (value.Value, bool)
 }
 
+// Explainer is an Object that can tell why it lacks an attribute. The error appears if the template uses that.
+type Explainer interface {
+	Explain(name string) error
+}
+
 // Env is what templates can reach. Every field is optional, and Render may be called concurrently.
 type Env struct {
 	// FS holds the files that templates import, include and extend.
@@ -93,7 +98,7 @@ const maxDepth = 200
 // enter starts a macro, block or file. The caller passes the result to leave.
 func (r *renderer) enter(file string) (from origin) {
 	if r.depth++; r.depth > maxDepth {
-		py.Fail("macros, imports and includes are nested more than %d deep", maxDepth)
+		py.Fail("macros, imports and includes are nested more than %d deep; does one call or include itself?", maxDepth)
 	}
 	r.Step(8)
 	from = r.at

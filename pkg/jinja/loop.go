@@ -20,7 +20,7 @@ type loop struct {
 	lastSeen value.Value // the arguments of the last call of changed
 }
 
-// runLoop visits the items that over has when the loop starts.
+// runLoop visits the items of over. As in Python, it sees changes to a list, unless it has a condition.
 func (r *renderer) runLoop(stmt *syntax.For, over value.Value, outer *scope, depth int) flow {
 	l := &loop{r: r, stmt: stmt, file: r.at.file, outer: outer, items: r.Items(over), depth: depth}
 	if stmt.Cond != nil {
@@ -33,13 +33,19 @@ func (r *renderer) runLoop(stmt *syntax.For, over value.Value, outer *scope, dep
 	if len(l.items) == 0 {
 		return r.run(stmt.Else, outer.child())
 	}
-	for i, item := range l.items {
+	for i := 0; i < len(l.items); i++ {
 		l.index, r.at.line = i, stmt.Line()
 		s := outer.child()
 		s.vars.set("loop", l)
-		r.assign(stmt.Target, item, s)
+		r.assign(stmt.Target, l.items[i], s)
 		if r.run(stmt.Body, s) == breakLoop {
 			break
+		}
+		if list, ok := over.(*value.List); ok && stmt.Cond == nil {
+			if list.Len() <= i+1 {
+				break
+			}
+			l.items = list.Items
 		}
 	}
 	return proceed

@@ -62,4 +62,14 @@ func (m *macro) bindSpecials(c *py.Call, s *scope) {
 	}
 }
 
-func (m *macro) Field(name string) (value.Value, bool) { return m.def.Name, name == "name" }
+func (m *macro) Field(name string) (value.Value, bool) {
+	if name != "arguments" {
+		return m.def.Name, name == "name"
+	}
+	m.r.Step(len(m.def.Params))
+	names := py.NewTuple()
+	for _, param := range m.def.Params {
+		names.Items = append(names.Items, param.Name)
+	}
+	return names, true
+}

@@ -24,6 +24,16 @@ func attr(c *py.Call, v Value) Value {
 	return &py.Undefined{Reason: "attr: there is no such attribute"}
 }
 
+// methodCall gives None for a method that v lacks.
+func methodCall(c *py.Call, v Value) Value {
+	found, _ := py.OwnAttr(v, c.Text("f_name"))
+	call := &py.Call{Runtime: c.Runtime, Args: c.Rest(), Keywords: c.RestKeywords()}
+	if method, ok := found.(py.Callable); ok {
+		return method.Call(call)
+	}
+	return nil
+}
+
 func list(c *py.Call, v Value) Value { return value.NewList(c.Items(v)...) }
 
 func isList(_ *py.Call, v Value) Value { return is[*value.List](py.Defined(v)) }

@@ -14,17 +14,37 @@ type jsonWriter struct {
 	sortKeys bool
 	indent   int // negative for one line
 	escape   func(rune) bool
+	// comma parts items, and colon a key from its value.
+	comma, colon string
+}
+
+func newJSONWriter(c *py.Call, sortKeys bool, indent int) *jsonWriter {
+	w := &jsonWriter{c, c.Builder(), sortKeys, indent, needsEscape, ",", ": "}
+	if indent < 0 {
+		w.comma = ", "
+	}
+	if given, _ := c.TakeKeyword("separators"); given != nil {
+		pair := c.Items(given)
+		if len(pair) != 2 {
+			c.Fail("separators must be a pair, such as (',', ':')")
+		}
+		w.comma, w.colon = c.Str(pair[0]), c.Str(pair[1])
+	}
+	return w
 }
 
 func toJSON(c *py.Call, v Value) Value {
-	w := jsonWriter{c, c.Builder(), c.Flag("sort_keys", true), c.IntOr("indent", -1), needsEscape}
+	w := newJSONWriter(c, c.Flag("sort_keys", true), c.IntOr("indent", -1))
 	w.write(v, 0)
 	return w.out.String()
 }
 
+// toHTMLSafeJSON is Salt's tojson, which unlike Jinja's keeps the order of keys.
 func toHTMLSafeJSON(c *py.Call, v Value) Value {
-	w := jsonWriter{Call: c, out: c.Builder(), indent: c.IntOr("indent", -1), sortKeys: c.Flag("sort_keys", true)}
-	w.escape = func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune("<>&'", r) }
+	indent := c.IntOr("indent", -1)
+	w := newJSONWriter(c, c.Flag("sort_keys", false), indent)
+	onlyASCII := c.Flag("ensure_ascii", true)
+	w.escape = func(r rune) bool { return needsEscape(r) || onlyASCII && r > '~' || strings.ContainsRune("<>&'", r) }
 	w.write(v, 0)
 	return w.out.String()
 }
@@ -49,7 +69,7 @@ func (w *jsonWriter) write(v Value, depth int) {
 				key = literal(w.Call, key)
 			}
 			w.write(key, depth)
-			w.out.Add(": ")
+			w.out.Add(w.colon)
 			w.write(item, depth+1)
 		})
 	default:
@@ -64,10 +84,7 @@ func (w *jsonWriter) container(opening, closing string, items []Value, depth int
 	w.out.Add(opening)
 	for i, item := range items {
 		if i > 0 {
-			w.out.Add(",")
-			if w.indent < 0 {
-				w.out.Add(" ")
-			}
+			w.out.Add(w.comma)
 		}
 		w.newline(depth + 1)
 		write(item)

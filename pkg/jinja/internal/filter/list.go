@@ -74,25 +74,6 @@ func columns(c *py.Call, v Value) Value {
 	return out
 }
 
-func zip(c *py.Call, v Value) Value {
-	lists := [][]Value{c.Items(v)}
-	shortest := len(lists[0])
-	for _, other := range c.Rest() {
-		items := c.Items(other)
-		lists, shortest = append(lists, items), min(shortest, len(items))
-	}
-	c.Step(3 * shortest)
-	rows := make([]Value, shortest)
-	for i := range rows {
-		row := py.NewTuple()
-		for _, items := range lists {
-			row.Items = append(row.Items, items[i])
-		}
-		rows[i] = row
-	}
-	return value.NewList(rows...)
-}
-
 func flatten(c *py.Call, v Value) Value {
 	levels, keepNulls := c.IntOr("levels", value.MaxDepth+1), c.Flag("preserve_nulls", false)
 	flat := value.NewList()

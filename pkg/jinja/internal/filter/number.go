@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -154,4 +155,26 @@ func fileSize(c *py.Call, v Value) Value {
 		letters = letters[1:]
 	}
 	return fmt.Sprintf("%.1f %c%s", size, letters[0], suffix)
+}
+
+func isHex(c *py.Call, v Value) Value {
+	text, _ := py.Defined(v).(string)
+	digits := strings.TrimPrefix(strings.TrimLeft(numeral(c, text), "+-"), "0x")
+	return digits != "" && strings.Trim(digits, "0123456789abcdef") == ""
+}
+
+// humanToBytes reads a size such as "1.5 GiB". As in Salt, what it cannot read is 0.
+func humanToBytes(c *py.Call, v Value) Value {
+	text, defaultUnit, metric := strings.TrimSpace(c.Str(v)), c.TextOr("default_unit", "B"), c.Flag("handle_metric", false)
+	unit := strings.TrimLeft(text, "0123456789.")
+	size, err := strconv.ParseFloat(text[:len(text)-len(unit)], 64)
+	unit = strings.ToLower(cmp.Or(strings.TrimSpace(unit), defaultUnit, "b"))
+	power, suffix, base := strings.IndexByte("bkmgtpezy", unit[0]), unit[1:], 1024.0
+	if err != nil || power < 0 || suffix != "" && (power == 0 || suffix != "b" && suffix != "ib") {
+		return int64(0)
+	}
+	if metric && suffix == "b" {
+		base = 1000
+	}
+	return py.Truncate(size * math.Pow(base, float64(power)))
 }

@@ -1,124 +1,102 @@
 package filter
 
 import (
-	"errors"
-	"regexp"
-	"regexp/syntax"
-	"strconv"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/hakube/hakube/pkg/internal/glob"
+	"github.com/hakube/hakube/pkg/internal/pyregexp"
 	"github.com/hakube/hakube/pkg/jinja/internal/py"
 )
 
-var (
-	pythonSyntax      = strings.NewReplacer(`\\`, `\\`, `\Z`, `\z`, `\{`, `\{`, `{,`, `{0,`)
-	replacementEscape = regexp.MustCompile(`(?s)\$|\\(?:\d\d?|g<\w+>|.)`)
-)
+// maxMatchTime bounds all the matching of one render, which steps cannot measure.
+const maxMatchTime = 2 * pyregexp.TimeLimit
 
-// compile takes the flags of a call and returns the pattern, charged for one pass over text.
-func compile(c *py.Call, pattern, text string) *regexp.Regexp {
+// flagged takes the flags of a call, and compiles pattern with them.
+func flagged(c *py.Call, pattern string) *pyregexp.Regexp {
 	if c.Flag("ignorecase", false) {
 		pattern = "(?i)" + pattern
 	}
 	if c.Flag("multiline", false) {
 		pattern = "(?m)" + pattern
 	}
-	known, ok := c.Patterns[pattern]
-	if !ok {
-		known = newPattern(c, pythonSyntax.Replace(pattern))
-		if c.Patterns == nil {
-			c.Patterns = map[string]py.Pattern{}
-		}
-		c.Patterns[pattern] = known
+	re, err := compile(c, pattern)
+	if err != nil {
+		c.Fail("%w", err)
 	}
-	c.Step(len(text) * known.States / 32)
-	return known.Regexp
+	return re
 }
 
-func newPattern(c *py.Call, pattern string) py.Pattern {
-	check := func(err error) {
-		if err == nil {
-			return
-		}
-		reason := syntax.ErrInternalError
-		if known, ok := errors.AsType[*syntax.Error](err); ok {
-			reason = known.Code // The whole error would quote the pattern.
-		}
-		c.Fail("the pattern is not in RE2 syntax, which has no lookaround or backreferences: %s", reason)
+func compile(c *py.Call, pattern string) (re *pyregexp.Regexp, err error) {
+	if re = c.Patterns[pattern]; re != nil {
+		return re, nil
 	}
-	c.Step(200 + 20*len(pattern))
-	tree, err := syntax.Parse(pattern, syntax.Perl)
-	check(err)
-	program, err := syntax.Compile(tree.Simplify())
-	check(err)
-	c.Step(10 * len(program.Inst))
-	compiled, err := regexp.Compile(pattern)
-	check(err)
-	return py.Pattern{Regexp: compiled, States: len(program.Inst)}
+	c.Step(500 + 50*len(pattern))
+	if re, err = pyregexp.Compile(pattern, 0); err != nil {
+		return nil, err
+	}
+	if c.Patterns == nil {
+		c.Patterns = map[string]*pyregexp.Regexp{}
+	}
+	c.Patterns[pattern] = re
+	return re, nil
+}
+
+// timed charges the render for one pass of a pattern over text.
+func timed(c *py.Call, text string, match func() error) {
+	c.Step(10 + len(text)/8)
+	start := time.Now()
+	if err := match(); err != nil {
+		c.Fail("%w", err)
+	}
+	if c.MatchTime += time.Since(start); c.MatchTime > maxMatchTime {
+		c.Fail("the template's regular expressions take more than %s in all", maxMatchTime)
+	}
+}
+
+func search(c *py.Call, re *pyregexp.Regexp, text string) (match pyregexp.Match) {
+	timed(c, text, func() (err error) {
+		match, err = re.Search(text)
+		return err
+	})
+	return match
 }
 
 // regexGroups gives the groups of the first match, or the whole match if there are none.
 func regexGroups(atStart bool) filter {
 	return func(c *py.Call, v Value) Value {
-		text := c.Str(v)
-		match := compile(c, c.Text("rgx"), text).FindStringSubmatchIndex(text)
+		text, re := c.Str(v), flagged(c, c.Text("rgx"))
+		match := search(c, re, text)
 		if match == nil || atStart && match[0] != 0 {
 			return nil
 		}
-		if len(match) > 2 {
-			match = match[2:]
-		}
-		groups := make([]Value, len(match)/2)
-		for i := range groups {
-			if match[2*i] >= 0 {
-				groups[i] = text[match[2*i]:match[2*i+1]]
+		groups := py.NewTuple()
+		for i := min(1, re.Groups()); i <= re.Groups(); i++ {
+			if group, tookPart := match.Group(text, i); tookPart {
+				groups.Items = append(groups.Items, group)
+			} else {
+				groups.Items = append(groups.Items, nil)
 			}
 		}
-		return py.NewTuple(groups...)
+		return groups
 	}
 }
 
 func regexReplace(c *py.Call, v Value) Value {
-	text, pattern, replacement := c.Str(v), c.Text("rgx"), c.Text("val")
-	compiled := compile(c, pattern, text)
-	c.Step(len(replacement))
-	template := expansion(c, compiled, replacement)
-	references := strings.Count(template, "${")
-	b, done := c.Builder(), 0
-	// Each match costs enough steps that the render fails before it needs more than these.
-	const maxMatches, matchSteps = 1_000_000, 10
-	for _, match := range compiled.FindAllStringSubmatchIndex(text, maxMatches/(1+compiled.NumSubexp())+1) {
-		c.Step(matchSteps*(1+compiled.NumSubexp()) + references)
-		c.Reserve(references * (match[1] - match[0]))
-		b.Add(text[done:match[0]], string(compiled.ExpandString(nil, template, text, match)))
-		done = match[1]
+	text, pattern, template := c.Str(v), c.Text("rgx"), c.Text("val")
+	replacement, err := flagged(c, pattern).Replacement(template)
+	if err != nil {
+		c.Fail("%w", err)
 	}
-	b.Add(text[done:])
-	return b.String()
-}
-
-// expansion rewrites Python's replacement syntax as Go's.
-func expansion(c *py.Call, compiled *regexp.Regexp, replacement string) string {
-	return replacementEscape.ReplaceAllStringFunc(replacement, func(escape string) string {
-		if escape == "$" {
-			return "$$"
-		}
-		if i := strings.IndexByte(`abfnrtv\`, escape[1]); i >= 0 {
-			return "\a\b\f\n\r\t\v\\"[i : i+1]
-		}
-		if !isAlphanumeric(rune(escape[1])) {
-			return strings.ReplaceAll(escape, "$", "$$")
-		}
-		name := strings.TrimSuffix(strings.TrimPrefix(escape[1:], "g<"), ">")
-		group, err := strconv.Atoi(name)
-		if err != nil && len(escape) > 2 {
-			group, err = compiled.SubexpIndex(name), nil
-		}
-		if err != nil || group < 0 || group > compiled.NumSubexp() {
-			c.Fail("the replacement has an unknown escape or group")
-		}
-		return "${" + strconv.Itoa(group) + "}"
+	var count int
+	timed(c, text, func() (err error) {
+		text, count, err = replacement.Replace(text, 0)
+		return err
 	})
+	c.Step(10*count + len(template)/8)
+	c.Reserve(len(text))
+	return text
 }
 
 func regexEscape(s string) string {
@@ -130,4 +108,18 @@ func regexEscape(s string) string {
 		out.WriteRune(r)
 	}
 	return out.String()
+}
+
+// allowedByLists takes each entry of the lists both as a glob and as a regular expression.
+func allowedByLists(c *py.Call, v Value) Value {
+	text, allowed, denied := c.Str(v), c.ArgOr("whitelist", nil), c.ArgOr("blacklist", nil)
+	listed := func(patterns Value) bool {
+		return py.Truthy(patterns) && slices.ContainsFunc(c.Items(sequence(c, patterns)), func(item Value) bool {
+			pattern := c.Str(item)
+			c.Step(len(pattern) * len(text) / 32)
+			re, err := compile(c, `\A(?:`+pattern+`)\Z`)
+			return glob.Match(pattern, text) || err == nil && search(c, re, text) != nil
+		})
+	}
+	return !listed(denied) && (!py.Truthy(allowed) || listed(allowed))
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -17,6 +18,8 @@ var (
 	yamlWords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 	// digitsAsText matches what starts with a digit yet is a string to any YAML reader: 10.0.0.1/8, 512Mi.
 	digitsAsText = regexp.MustCompile(`^\d+((\.\d+){2,}(/\d+)?|[GKMTghkms][A-Za-z]*)$`)
+	// numberOrDate matches whatever some YAML reader might take for one.
+	numberOrDate = regexp.MustCompile(`(?i)^([-+.\d][-+.:_\d]*(e[-+_\d]+)?|[-+_]*0_*[box][-+\da-f_]*|\d{4}-\d+-\d+[t ].*|[-+]?\.(inf|nan))$`)
 )
 
 // needsEscape reports whether YAML would refuse r, drop it or take it for a line break.
@@ -62,6 +65,23 @@ func isPlain(s string) bool {
 		return digitsAsText.MatchString(s)
 	}
 	return only(s[:1], "/") && !slices.Contains(yamlWords, strings.ToLower(s))
+}
+
+// isPlainInBlock is isPlain for a key or value outside any brackets, where most punctuation is harmless.
+func isPlainInBlock(s string) bool {
+	switch {
+	case isPlain(s):
+		return true
+	case s == "" || !utf8.ValidString(s) || strings.ContainsFunc(s, func(r rune) bool { return r != ' ' && !unicode.IsPrint(r) }):
+		return false
+	case strings.ContainsAny(s[:1], " #,[]{}&*!|>'\"%@`?:") || strings.ContainsAny(s[len(s)-1:], " :"):
+		return false
+	case strings.Contains(s, ": ") || strings.Contains(s, " #") || strings.HasPrefix(s, "- "):
+		return false
+	case strings.HasPrefix(s, "---") || strings.HasPrefix(s, "...") || s == "~" || s == "=" || s == "<<":
+		return false
+	}
+	return !slices.Contains(yamlWords, strings.ToLower(s)) && !numberOrDate.MatchString(s)
 }
 
 // literal writes null, a boolean or a finite number as both JSON and YAML read it.

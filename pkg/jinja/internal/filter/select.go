@@ -71,20 +71,20 @@ func mapItems(c *py.Call, v Value) Value {
 
 func selector(keep, byAttribute bool) filter {
 	return func(c *py.Call, v Value) Value {
-		pick, passes := py.Itself, py.Truthy
+		pick, holds := py.Itself, py.Truthy
 		if byAttribute {
 			pick = picker(c, c.Arg("attribute"), nil)
 		}
 		if len(c.Args) > 0 {
 			model := delegate(c)
-			passes = func(item Value) bool {
+			holds = func(item Value) bool {
 				call := model
-				return Test(&call, item)
+				return passes(&call, item)
 			}
 		}
 		kept := value.NewList()
 		for _, item := range itemsOrNone(c, v) {
-			if passes(pick(item)) == keep {
+			if holds(pick(item)) == keep {
 				kept.Items = append(kept.Items, item)
 			}
 		}

@@ -43,6 +43,14 @@ var tests = map[string]test{
 
 // Test reports whether v passes the test that c names.
 func Test(c *py.Call, v Value) bool {
+	if c.Name != "filter" && c.Name != "test" { // They read the tables, which therefore cannot hold them.
+		return passes(c, v)
+	}
+	c.Finish()
+	return exists(c, v)
+}
+
+func passes(c *py.Call, v Value) bool {
 	run := tests[c.Name]
 	if run == nil {
 		py.Fail("unknown test %q", c.Name)
@@ -50,6 +58,15 @@ func Test(c *py.Call, v Value) bool {
 	passed := run(c, v)
 	c.Finish()
 	return passed
+}
+
+// exists serves "name is filter" and "name is test".
+func exists(c *py.Call, v Value) bool {
+	name := c.Str(v)
+	if c.Name == "filter" {
+		return filters[name] != nil || name == "map"
+	}
+	return tests[name] != nil || name == "filter" || name == "test"
 }
 
 func is[T any](v Value) bool {

@@ -10,8 +10,6 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
-var htmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&#34;", "'", "&#39;")
-
 func format(c *py.Call, v Value) Value {
 	if len(c.Keywords) > 0 && len(c.Args) == 0 {
 		return c.Percent(c.Str(v), c.Update(value.NewDict()))

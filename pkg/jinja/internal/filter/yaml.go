@@ -1,6 +1,8 @@
 package filter
 
 import (
+	"slices"
+
 	"github.com/hakube/hakube/pkg/jinja/internal/py"
 	"github.com/hakube/hakube/pkg/value"
 )
@@ -12,11 +14,31 @@ const maxSimpleKey = 1000
 type yamlWriter struct {
 	*py.Call
 	out *py.Builder
+	// flatFlows writes the lists and dicts that hold only scalars on one line.
+	flatFlows bool
 }
 
 func toYAML(c *py.Call, v Value) Value {
-	w := yamlWriter{c, c.Builder()}
-	if c.Flag("flow_style", true) {
+	style := c.ArgOr("flow_style", true)
+	if c.Flag("sort_keys", false) {
+		v = sortedCopy(c, v, 0)
+	}
+	return writeYAML(c, v, style)
+}
+
+// toStateArguments writes a dict as a list of "- key: value".
+func toStateArguments(c *py.Call, v Value) Value {
+	arguments := value.NewList()
+	for key, item := range dict(c, v).All() {
+		c.Step(4)
+		arguments.Items = append(arguments.Items, value.DictOf(key, item))
+	}
+	return writeYAML(c, arguments, c.ArgOr("flow_style", false))
+}
+
+func writeYAML(c *py.Call, v, flowStyle Value) string {
+	w := yamlWriter{c, c.Builder(), flowStyle == nil}
+	if py.Truthy(flowStyle) || !isContainer(v) {
 		w.flow(v, 0)
 	} else {
 		w.block(v, "", 0)
@@ -24,12 +46,12 @@ func toYAML(c *py.Call, v Value) Value {
 	return w.out.String()
 }
 
-func (w yamlWriter) scalar(v Value) string {
+func (w yamlWriter) scalar(v Value, mayBePlain func(string) bool) string {
 	text, ok := v.(string)
 	switch {
 	case !ok:
 		return yamlLiteral(w.Call, v)
-	case isPlain(text):
+	case mayBePlain(text):
 		return text
 	default:
 		return quoted(text)
@@ -37,8 +59,8 @@ func (w yamlWriter) scalar(v Value) string {
 }
 
 // key writes a key and its colon; gap parts the two if the key is long.
-func (w yamlWriter) key(key Value, gap string) {
-	if text := w.scalar(key); len(text) > maxSimpleKey {
+func (w yamlWriter) key(text, gap string) {
+	if len(text) > maxSimpleKey {
 		w.out.Add("? ", text, gap, ":")
 	} else {
 		w.out.Add(text, ":")
@@ -60,22 +82,38 @@ func (w yamlWriter) flow(v Value, depth int) {
 		w.out.Add("{")
 		for key, item := range d.All() {
 			w.out.Add(separator)
-			w.key(key, " ")
+			w.key(w.scalar(key, isPlain), " ")
 			w.out.Add(" ")
 			w.flow(item, depth+1)
 			separator = ", "
 		}
 		w.out.Add("}")
 	} else {
-		w.out.Add(w.scalar(v))
+		w.out.Add(w.scalar(v, isPlain))
 	}
 }
 
-func (w yamlWriter) hasItems(v Value) bool { return isContainer(v) && w.Len(v) > 0 }
+// takesLines reports whether v is written as a block.
+func (w yamlWriter) takesLines(v Value) bool {
+	if !isContainer(v) || !w.flatFlows {
+		return isContainer(v) && w.Len(v) > 0
+	}
+	items, _ := py.AsSequence(v)
+	d, _ := v.(*value.Dict)
+	for _, item := range d.All() {
+		items = append(items, item)
+	}
+	w.Step(len(items))
+	return slices.ContainsFunc(items, isContainer)
+}
 
 // block writes v from the current column; margin starts each later line.
 func (w yamlWriter) block(v Value, margin string, depth int) {
-	if w.Descend(depth); !w.hasItems(v) {
+	if w.Descend(depth); !isContainer(v) {
+		w.out.Add(w.scalar(v, isPlainInBlock))
+		return
+	}
+	if !w.takesLines(v) {
 		w.flow(v, depth)
 		return
 	}
@@ -89,12 +127,12 @@ func (w yamlWriter) block(v Value, margin string, depth int) {
 	d, _ := v.(*value.Dict)
 	for key, item := range d.All() {
 		w.out.Add(separator)
-		w.key(key, newline)
+		w.key(w.scalar(key, isPlainInBlock), newline)
 		inner := margin
 		if is[*value.Dict](item) {
 			inner += "  "
 		}
-		if w.hasItems(item) {
+		if w.takesLines(item) {
 			w.out.Add("\n", inner)
 		} else {
 			w.out.Add(" ")

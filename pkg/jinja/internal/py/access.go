@@ -41,6 +41,10 @@ func OwnAttr(v Value, name string) (Value, bool) {
 			return bind(listMethods, value.NewList(v.Items...), name)
 		}
 		return v.Field(name)
+	case *Builtin:
+		if v.Name == "dict" && name == "fromkeys" {
+			return bind(dictMethods, nil, name)
+		}
 	case Fielded:
 		return v.Field(name)
 	case hostObject:

@@ -15,6 +15,14 @@ var dictMethods = map[string]func(*Call, *value.Dict) Value{
 		c.merge(duplicate, d)
 		return duplicate
 	},
+	"fromkeys": func(c *Call, _ *value.Dict) Value {
+		keys, item, d := c.Items(c.Arg("iterable")), c.ArgOr("value", nil), value.NewDict()
+		c.Step(entrySteps * len(keys))
+		for _, key := range keys {
+			d.Set(c.Key(key), item)
+		}
+		return d
+	},
 	"get": func(c *Call, d *value.Dict) Value {
 		found, ok := d.Get(c.Key(c.Arg("key")))
 		if fallback := c.ArgOr("default", nil); !ok {

@@ -31,6 +31,8 @@ func (t *Tuple) Field(name string) (Value, bool) {
 type Undefined struct {
 	Expr   syntax.Expr // what was asked for, or nil if there is a Reason
 	Reason string
+	// Cause, if set, gives the host's reason why Expr is not there.
+	Cause func() error
 }
 
 // Omitted is the value of "x if false": undefined, yet it prints as nothing and is false and empty.
@@ -40,6 +42,9 @@ var Omitted = &Undefined{Reason: `an inline "if" was false and has no "else"`}
 func (u *Undefined) Fail() {
 	if u.Expr == nil {
 		Fail("%s", u.Reason)
+	}
+	if u.Cause != nil {
+		Fail("%s: %w", syntax.Describe(u.Expr), u.Cause())
 	}
 	Fail("%s is undefined", syntax.Describe(u.Expr))
 }

@@ -4,9 +4,10 @@ package py
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+	"time"
 
+	"github.com/hakube/hakube/pkg/internal/pyregexp"
 	"github.com/hakube/hakube/pkg/value"
 )
 
@@ -35,14 +36,10 @@ type Runtime struct {
 	// ParseYAML serves the load_yaml filter.
 	ParseYAML func(text string) Value
 	// Patterns holds the regular expressions compiled so far.
-	Patterns map[string]Pattern
-	steps    int
-}
-
-// Pattern is a regular expression. Each byte it reads may cost a visit to all its States.
-type Pattern struct {
-	Regexp *regexp.Regexp
-	States int
+	Patterns map[string]*pyregexp.Regexp
+	// MatchTime is how long they have run.
+	MatchTime time.Duration
+	steps     int
 }
 
 // Step charges n steps.

@@ -104,3 +104,21 @@ func (rt *Runtime) Lines(s string, keepEnds bool) []string {
 	}
 	return lines
 }
+
+func expandTabs(c *Call, s string) Value {
+	size, b, column := c.IntOr("tabsize", 8), c.Builder(), 0
+	for _, r := range c.Runes(s) {
+		switch {
+		case r == '\n' || r == '\r':
+			b.Add(string(r))
+			column = 0
+		case r != '\t':
+			b.Add(string(r))
+			column++
+		case size > 0:
+			b.Add(c.Repeat(" ", size-column%size))
+			column = 0
+		}
+	}
+	return b.String()
+}

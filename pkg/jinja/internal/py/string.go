@@ -19,17 +19,21 @@ var stringMethods = map[string]stringMethod{
 		s, _ = window(c, s)
 		return int64(strings.Count(s, part))
 	},
-	"decode":       recode,
-	"encode":       recode,
+	"decode":       Recode,
+	"encode":       Recode,
 	"endswith":     hasAffix(strings.HasSuffix),
+	"expandtabs":   expandTabs,
 	"find":         finder(strings.Index, false),
 	"index":        finder(strings.Index, true),
 	"isalnum":      all(func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }),
 	"isalpha":      all(unicode.IsLetter),
+	"isascii":      func(_ *Call, s string) Value { return isASCII(s) },
 	"isdecimal":    all(unicode.IsDigit),
 	"isdigit":      all(unicode.IsDigit),
+	"isidentifier": isIdentifier,
 	"islower":      func(_ *Call, s string) Value { return IsLower(s) },
 	"isnumeric":    all(unicode.IsNumber),
+	"isprintable":  func(_ *Call, s string) Value { return strings.TrimLeftFunc(s, unicode.IsPrint) == "" },
 	"isspace":      all(unicode.IsSpace),
 	"istitle":      func(_ *Call, s string) Value { return s == title(s) && s != strings.ToLower(s) },
 	"isupper":      func(_ *Call, s string) Value { return IsUpper(s) },
@@ -73,12 +77,22 @@ func all(is func(rune) bool) stringMethod {
 	return func(_ *Call, s string) Value { return s != "" && strings.TrimLeftFunc(s, is) == "" }
 }
 
-// recode serves encode and decode. There is no bytes type, so both leave UTF-8 as it is.
-func recode(c *Call, s string) Value {
-	if name := strings.ToLower(c.TextOr("encoding", "utf-8")); name != "utf-8" && name != "utf8" {
+// Recode serves encode and decode. There is no bytes type, so both leave UTF-8 as it is.
+func Recode(c *Call, s string) Value {
+	if name := strings.ToLower(c.TextOr("encoding", "utf-8")); name != "utf-8" && name != "utf8" && (name != "ascii" || !isASCII(s)) {
 		c.Fail("only UTF-8 is supported")
 	}
 	return s
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+func isIdentifier(_ *Call, s string) Value {
+	first, _ := utf8.DecodeRuneInString(s)
+	inName := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	return inName(first) && !unicode.IsDigit(first) && strings.TrimLeftFunc(s, inName) == ""
 }
 
 // IsLower reports whether s has letters, all in lower case.

@@ -39,6 +39,9 @@ func writeEscape(out *strings.Builder, s string, line int) int {
 		out.WriteRune(rune(code))
 		return 1 + width
 	}
+	if strings.HasPrefix(s, "N{") {
+		fail(line, `\N{...} is not supported; write the character, or \uXXXX`)
+	}
 	n, code := 0, rune(0)
 	for ; n < min(3, len(s)) && '0' <= s[n] && s[n] <= '7'; n++ {
 		code = code*8 + rune(s[n]-'0')

@@ -78,6 +78,15 @@ func (p *parser) statement(tag token) Stmt {
 		return &Print{pos, p.expression()}
 	case "with":
 		return p.withTag(tag)
+	case "profile":
+		p.expect("as")
+		p.expression()
+		return p.transparent(tag)
+	case "autoescape":
+		if !p.accept("false") && !p.accept("False") {
+			fail(tag.line, `autoescaping is not supported; use the filter "escape"`)
+		}
+		return p.transparent(tag)
 	case "filter":
 		return &Capture{Pos: pos, Filter: p.filterChain(), Body: p.enclosed(tag, "endfilter")}
 	case "macro":
@@ -87,6 +96,13 @@ func (p *parser) statement(tag token) Stmt {
 	default:
 		return p.fileStatement(tag)
 	}
+}
+
+// transparent reads a block whose tag has no effect.
+func (p *parser) transparent(tag token) Stmt {
+	pos := Pos(tag.line)
+	body, _ := p.section(tag, "end"+tag.text)
+	return &If{Pos: pos, Cond: &Const{pos, true}, Then: body}
 }
 
 func (p *parser) ifTag(tag token) Stmt {
