@@ -1,13 +1,11 @@
 package target
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
-	"regexp/syntax"
 	"strings"
 
 	"github.com/hakube/hakube/pkg/internal/glob"
+	"github.com/hakube/hakube/pkg/internal/pyregexp"
 )
 
 func idGlob(pattern string) predicate {
@@ -30,18 +28,24 @@ func idRegexp(expr string) (predicate, error) {
 	return func(s Subject) bool { return matches(s.ID) }, err
 }
 
-// compileRegexp anchors expr at the start only, as Python's re.match does.
+// undecided is the panic of a match that was given up. Decide recovers it.
+type undecided struct{ error }
+
+// compileRegexp anchors expr at the start only, as Python's re.match does. Grains are the minions' own text, so RE2,
+// whose time is linear, takes every pattern that it can.
 func compileRegexp(expr string) (func(string) bool, error) {
-	pattern, err := regexp.Compile(expr)
-	if err != nil {
-		var cause *syntax.Error
-		if errors.As(err, &cause) {
-			return nil, fmt.Errorf("bad regular expression: %s (the syntax is RE2: no look-around or back-references)", cause.Code)
-		}
-		return nil, err
+	if linear, err := regexp.Compile(expr); err == nil {
+		return func(text string) bool {
+			found := linear.FindStringIndex(text)
+			return found != nil && found[0] == 0
+		}, nil
 	}
+	backtracking, err := pyregexp.Compile(expr, 0)
 	return func(text string) bool {
-		found := pattern.FindStringIndex(text)
+		found, err := backtracking.Search(text)
+		if err != nil {
+			panic(undecided{err})
+		}
 		return found != nil && found[0] == 0
-	}, nil
+	}, err
 }

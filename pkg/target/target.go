@@ -59,15 +59,32 @@ func Parse(expr, kind string) (*Matcher, error) {
 	return m, nil
 }
 
-// Match reports whether the target selects s.
-func (m *Matcher) Match(s Subject) bool { return m.matches(s) }
+// Match reports whether the target selects s. It does not if Decide fails.
+func (m *Matcher) Match(s Subject) bool {
+	matches, _ := m.Decide(s)
+	return matches
+}
+
+// Decide is Match with an error for a regular expression that backtracks past its time limit.
+func (m *Matcher) Decide(s Subject) (matches bool, err error) {
+	defer func() {
+		switch failure := recover().(type) {
+		case nil:
+		case undecided:
+			err = failure.error
+		default:
+			panic(failure)
+		}
+	}()
+	return m.matches(s), nil
+}
 
 // MatchWithoutPillar is Match for a subject whose pillar is unknown. It is sure if no pillar could change the answer.
 func (m *Matcher) MatchWithoutPillar(s Subject) (matches, sure bool) {
 	best, worst := s, s
 	best.guess, worst.guess = new(true), new(false)
-	matches = m.matches(worst)
-	return matches, matches == m.matches(best)
+	matches = m.Match(worst)
+	return matches, matches == m.Match(best)
 }
 
 // negate turns the guess round too, so that the best case stays the best.
