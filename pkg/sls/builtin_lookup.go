@@ -17,6 +17,23 @@ type delimiterArg struct {
 	Delimiter string `arg:"delimiter" default:":" doc:"what separates the parts of a path"`
 }
 
+type environmentArg struct {
+	Saltenv string `arg:"saltenv" default:"base" doc:"only base exists"`
+}
+
+// Validate refuses the environments that we lack.
+func (a *environmentArg) Validate() error {
+	if a.Saltenv != "base" {
+		return errors.New("saltenv: only base exists; use several roots in place of environments")
+	}
+	return nil
+}
+
+type grainsGetArgs struct {
+	getArgs
+	Ordered bool `arg:"ordered" doc:"has no effect: every mapping keeps its order"`
+}
+
 type getArgs struct {
 	keyArgs
 	delimiterArg
@@ -27,15 +44,7 @@ type pillarGetArgs struct {
 	Merge      bool `arg:"merge" doc:"lay the value over the default"`
 	MergeLists bool `arg:"merge_nested_lists" doc:"with merge, join inner lists too"`
 	delimiterArg
-}
-
-type configGetArgs struct {
-	getArgs
-	Merge      string `arg:"merge" doc:"recurse or overwrite: combine all sources"`
-	OmitOpts   bool   `arg:"omit_opts" doc:"skip the minion's options"`
-	OmitPillar bool   `arg:"omit_pillar" doc:"skip pillar"`
-	OmitMaster bool   `arg:"omit_master" doc:"the master's options are never read"`
-	OmitGrains bool   `arg:"omit_grains" doc:"skip grains"`
+	environmentArg
 }
 
 type itemArgs struct {
@@ -64,8 +73,17 @@ func (a *itemArgs) from(data *value.Dict) *value.Dict {
 	return items
 }
 
-func grainsGet(r *Renderer, a *getArgs) (value.Value, error) {
+func grainsGet(r *Renderer, a *grainsGetArgs) (value.Value, error) {
 	return lookup(r.Grains, a.Key, a.Delimiter, a.Default), nil
+}
+
+type equalsArgs struct {
+	Key   string      `arg:"key,required" doc:"a path such as a:b"`
+	Value value.Value `arg:"value,required" doc:"what to compare it with"`
+}
+
+func grainsEquals(r *Renderer, a *equalsArgs) (value.Value, error) {
+	return value.Str(lookup(r.Grains, a.Key, ":", "")) == value.Str(a.Value), nil
 }
 
 func grainsHasValue(r *Renderer, a *pathArgs) (value.Value, error) {
@@ -93,6 +111,20 @@ func pillarItems(r *Renderer, a *itemArgs) (value.Value, error) {
 	return r.Pillar.Clone(), nil
 }
 
+type rawArgs struct {
+	Key string `arg:"key" doc:"a top-level key"`
+}
+
+func pillarRaw(r *Renderer, a *rawArgs) (value.Value, error) {
+	if a.Key == "" {
+		return r.Pillar.Clone(), nil
+	}
+	if found, ok := r.Pillar.Get(a.Key); ok {
+		return value.Clone(found), nil
+	}
+	return value.NewDict(), nil
+}
+
 func pillarList(r *Renderer, _ *struct{}) (value.Value, error) {
 	return value.NewList(r.Pillar.Keys()...), nil
 }
@@ -116,35 +148,4 @@ func pillarGet(r *Renderer, a *pillarGetArgs) (value.Value, error) {
 		m.lists = true
 	}
 	return m.merge(value.Clone(a.Default), found)
-}
-
-func configOption(r *Renderer, a *keyArgs) (value.Value, error) {
-	for _, source := range []*value.Dict{r.options(), r.Grains, r.Pillar} {
-		if found, ok := source.Get(a.Key); ok {
-			return value.Clone(found), nil
-		}
-	}
-	return a.Default, nil
-}
-
-func configGet(r *Renderer, a *configGetArgs) (value.Value, error) {
-	if !slices.Contains([]string{"", "recurse", "overwrite"}, a.Merge) {
-		return nil, errors.New("merge: must be recurse or overwrite")
-	}
-	result, omitted := a.Default, []bool{a.OmitPillar, a.OmitGrains, a.OmitOpts}
-	var beneath *value.Dict
-	for i, source := range []*value.Dict{r.Pillar, r.Grains, r.options()} {
-		found, ok := value.Lookup(source, a.Key, a.Delimiter)
-		if !ok || omitted[i] {
-			continue
-		}
-		result = value.Clone(found)
-		above, _ := result.(*value.Dict)
-		if a.Merge == "recurse" && beneath != nil && above != nil {
-			value.Merge(beneath, above)
-			result, above = beneath, beneath
-		}
-		beneath = above
-	}
-	return result, nil
 }

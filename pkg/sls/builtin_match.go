@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/hakube/hakube/pkg/internal/glob"
 	"github.com/hakube/hakube/pkg/target"
 	"github.com/hakube/hakube/pkg/value"
 )
@@ -32,15 +31,35 @@ func (r *Renderer) matches(expr, kind, id string) (bool, error) {
 	if id != "" {
 		subject.ID = id
 	}
-	return matcher.Match(subject), nil
+	return matcher.Decide(subject)
+}
+
+type kindArgs struct {
+	Kind     string `arg:"tgt_type" default:"compound" doc:"the kind of the targets"`
+	MinionID string `arg:"minion_id" doc:"an id to match in place of this minion's"`
+}
+
+type choiceArgs struct {
+	kindArgs
+	Merge *value.Dict `arg:"merge" doc:"a mapping to lay over the entry"`
+	mergeListsArg
+}
+
+func (a choiceArgs) chosen(entry value.Value) (value.Value, error) {
+	if bottom, ok := entry.(*value.Dict); ok && a.Merge != nil {
+		return a.into(bottom.Clone(), a.Merge)
+	}
+	return layOver(entry, a.Merge)
+}
+
+type targetTableArg struct {
+	Table *value.Dict `arg:"lookup,required" doc:"the table"`
 }
 
 type matchTableArgs struct {
-	Table    *value.Dict `arg:"lookup,required" doc:"entries by target"`
-	Kind     string      `arg:"tgt_type" default:"compound" doc:"the kind of the targets"`
-	MinionID string      `arg:"minion_id" doc:"an id to match in place of this minion's"`
-	Merge    value.Value `arg:"merge" doc:"a mapping to lay over the entry"`
-	Default  value.Value `arg:"default" default:"default" doc:"the entry to use if none matches"`
+	targetTableArg
+	choiceArgs
+	Default value.Value `arg:"default" default:"default" doc:"the entry to use if none matches"`
 }
 
 func matchFilterBy(r *Renderer, a *matchTableArgs) (value.Value, error) {
@@ -50,85 +69,56 @@ func matchFilterBy(r *Renderer, a *matchTableArgs) (value.Value, error) {
 			return nil, err
 		}
 		if matched {
-			return layOver(value.Clone(entry), a.Merge)
+			return a.chosen(entry)
 		}
 	}
 	entry, _ := a.Table.Get(a.Default)
 	return entry, nil
 }
 
-type tableArg struct {
-	Table *value.Dict `arg:"lookup_dict,required" doc:"entries by glob"`
+type ifElseArgs struct {
+	Cases []value.Value `arg:"args,rest" doc:"pairs of a target or boolean and a value, then the default"`
+	choiceArgs
 }
 
-type tableOptions struct {
-	Merge   value.Value `arg:"merge" doc:"a mapping to lay over the entry"`
-	Default value.Value `arg:"default" default:"default" doc:"the entry to use if none matches"`
-	Base    value.Value `arg:"base" doc:"an entry to lay beneath the one picked"`
-}
-
-type grainTableArgs struct {
-	tableArg
-	Grain string `arg:"grain" default:"os_family" doc:"the grain to match"`
-	tableOptions
-}
-
-type pillarTableArgs struct {
-	tableArg
-	Pillar string `arg:"pillar,required" doc:"the pillar path to match"`
-	tableOptions
-}
-
-func grainsFilterBy(r *Renderer, a *grainTableArgs) (value.Value, error) {
-	return a.pick(a.Table, lookup(r.Grains, a.Grain, ":", nil))
-}
-
-func pillarFilterBy(r *Renderer, a *pillarTableArgs) (value.Value, error) {
-	return a.pick(a.Table, lookup(r.Pillar, a.Pillar, ":", nil))
-}
-
-func (o tableOptions) pick(table *value.Dict, by value.Value) (value.Value, error) {
-	picked := firstMatch(table, by)
-	if picked == nil {
-		picked, _ = table.Get(o.Default)
+func matchIfElse(r *Renderer, a *ifElseArgs) (_ value.Value, err error) {
+	cases := a.Cases
+	if len(cases)%2 == 0 {
+		return nil, errors.New("takes pairs of a target and a value, and then a default")
 	}
-	if base, _ := table.Get(o.Base); o.Base != nil && base != nil {
-		if _, isDict := base.(*value.Dict); picked == nil {
-			picked = base
-		} else if isDict {
-			var err error
-			if picked, err = layOver(value.Clone(base), picked); err != nil {
+	for ; len(cases) > 1; cases = cases[2:] {
+		matched, isBool := cases[0].(bool)
+		if !isBool {
+			if matched, err = r.matches(value.Str(cases[0]), a.Kind, a.MinionID); err != nil {
 				return nil, err
 			}
 		}
+		if matched {
+			return a.chosen(cases[1])
+		}
 	}
-	return layOver(picked, o.Merge)
+	return cases[0], nil
 }
 
-func firstMatch(table *value.Dict, by value.Value) value.Value {
-	for item := range itemsOf(by, value.Origin{}) {
-		for key, entry := range table.All() {
-			if entry != nil && glob.Match(value.Str(key), value.Str(item)) {
-				return entry
+type searchArgs struct {
+	targetTableArg
+	kindArgs
+}
+
+// matchSearchBy gives null, not an empty list, if nothing matches.
+func matchSearchBy(r *Renderer, a *searchArgs) (value.Value, error) {
+	keys := value.NewList()
+	for key, targets := range a.Table.All() {
+		for expr := range itemsOf(targets, value.Origin{}) {
+			if matched, err := r.matches(value.Str(expr), a.Kind, a.MinionID); err != nil {
+				return nil, err
+			} else if matched {
+				keys.Items = append(keys.Items, key)
 			}
 		}
 	}
-	return nil
-}
-
-// layOver merges above into entry, which changes, as it does in Salt.
-func layOver(entry, above value.Value) (value.Value, error) {
-	if !value.Truthy(above) {
-		return entry, nil
+	if keys.Len() == 0 {
+		return nil, nil
 	}
-	top, ok := above.(*value.Dict)
-	if ok && entry == nil {
-		return top, nil
-	}
-	bottom, isDict := entry.(*value.Dict)
-	if !ok || !isDict {
-		return nil, errors.New("with base or merge, the entries and what is merged must be mappings")
-	}
-	value.Merge(bottom, top)
-	return bottom, nil
+	return keys, nil
 }

@@ -3,6 +3,7 @@ package sls
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/hakube/hakube/pkg/value"
 )
@@ -65,24 +66,39 @@ func (a mergeListsArg) into(dst, src *value.Dict) (value.Value, error) {
 }
 
 type strategyArgs struct {
-	Strategy string `arg:"strategy" default:"smart" doc:"smart, recurse or overwrite"`
+	Strategy string `arg:"strategy" default:"smart" doc:"smart, recurse, overwrite or list"`
 	Renderer string `arg:"renderer" default:"yaml" doc:"only yaml"`
 	mergeListsArg
 }
 
 func (a strategyArgs) combine(parts ...*value.Dict) (value.Value, error) {
-	if !slices.Contains([]string{"smart", "recurse", "overwrite"}, a.Strategy) || a.Renderer != "yaml" {
-		return nil, errors.New("only the strategies smart, recurse and overwrite, and the renderer yaml, are supported")
+	if !slices.Contains([]string{"smart", "recurse", "none", "overwrite", "list"}, a.Strategy) || strings.Contains(a.Renderer, "yamlex") {
+		return nil, errors.New("only the strategies smart, recurse, overwrite and list, and the renderer yaml, are supported")
 	}
+	a.MergeLists = a.MergeLists && a.Strategy != "none"
 	result := value.NewDict()
-	for _, part := range parts {
-		if a.Strategy == "overwrite" {
+	for i, part := range parts {
+		switch {
+		case a.Strategy == "overwrite" || i == 0:
 			overlay(result, part.Clone())
-		} else if _, err := a.into(result, part); err != nil {
-			return nil, err
+		case a.Strategy == "list":
+			pairUp(result, part.Clone())
+		default:
+			if _, err := a.into(result, part); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return result, nil
+}
+
+// pairUp lists both values of each key that dst and src share. As in Salt, the other keys of src are dropped.
+func pairUp(dst, src *value.Dict) {
+	for key, first := range dst.All() {
+		if second, shared := src.Get(key); shared {
+			dst.Set(key, value.NewList(first, second))
+		}
+	}
 }
 
 type mergeTwoArgs struct {

@@ -2,10 +2,7 @@ package sls
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"path"
 
 	"github.com/hakube/hakube/pkg/internal/secret"
 	"github.com/hakube/hakube/pkg/value"
@@ -35,18 +32,4 @@ func boolString(_ *Renderer, a *boolStringArgs) (value.Value, error) {
 		return a.True, nil
 	}
 	return a.False, nil
-}
-
-type treePathArgs struct {
-	Path string `arg:"path,required" doc:"a path in the state tree"`
-}
-
-func existsInTree(folder bool) func(*Renderer, *treePathArgs) (value.Value, error) {
-	return func(r *Renderer, a *treePathArgs) (value.Value, error) {
-		info, err := r.stat(path.Clean(a.Path))
-		if errors.Is(err, fs.ErrNotExist) {
-			return false, nil
-		}
-		return err == nil && info.IsDir() == folder, err
-	}
 }

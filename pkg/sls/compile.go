@@ -32,6 +32,8 @@ type compiler struct {
 type loadedFile struct {
 	File
 	includes []*loadedFile
+	// rank counts the files reached before it, so it is lower than that of what it includes.
+	rank int
 }
 
 func newCompiler(r *Renderer) *compiler {
@@ -79,7 +81,7 @@ func (c *compiler) include(name string, at value.Origin) []*loadedFile {
 	for _, file := range files {
 		loaded := c.files[file.Path]
 		if loaded == nil {
-			loaded = &loadedFile{File: file}
+			loaded = &loadedFile{File: file, rank: len(c.files)}
 			c.files[file.Path] = loaded
 			c.read(loaded)
 		}

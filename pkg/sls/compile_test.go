@@ -2,6 +2,10 @@ package sls
 
 import (
 	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -117,12 +121,53 @@ func TestCompileErrors(t *testing.T) {
 	}
 }
 
+// addSaltCases seeds f with the files under the roots of the recorded cases.
+func addSaltCases(f *testing.F, add func(text string)) {
+	topics, _ := filepath.Glob("../../test/saltcases/testdata/*.txtar")
+	if len(topics) == 0 {
+		f.Fatal("the recorded cases are missing")
+	}
+	for _, topic := range topics {
+		data, err := os.ReadFile(topic)
+		if err != nil {
+			f.Fatal(err)
+		}
+		for section := range strings.SplitSeq(string(data), "\n-- ") {
+			if name, text, _ := strings.Cut(section, " --\n"); path.Ext(name) == ".sls" || path.Ext(name) == ".yaml" {
+				add(text + "\n")
+			}
+		}
+	}
+}
+
+func FuzzTop(f *testing.F) {
+	f.Add("base: {'G@id:w* and not L@a,b': [part, order: 1], w: [match: pcre, 'p*', ignore_missing: true]}\ninclude: [top, part]")
+	addSaltCases(f, func(text string) {
+		if strings.Contains(text, "base:") {
+			f.Add(text)
+		}
+	})
+	f.Fuzz(func(t *testing.T, text string) {
+		names, err := files{"top.sls": text, "part.sls": "base: {'*': [part]}"}.renderer().Top()
+		if err != nil && (!strings.Contains(err.Error(), ".sls") || strings.Contains(err.Error(), "internal error")) {
+			t.Errorf("the error names no file, or is ours: %v", err)
+		}
+		if len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(names) {
+			t.Errorf("an SLS is given twice: %v", names)
+		}
+	})
+}
+
 func FuzzCompile(f *testing.F) {
 	f.Add("include: [.part]\na: {t.n: [require: [sls: part], prereq: [b]]}\nb: {t: [n, names: [x, {y: [order: 1]}], watch: [t: 'p*']]}")
 	f.Add("include: [part]\nexclude: [id: a]\nextend: {p: {t: [use: [a], onfail_in: [b]]}}\n{% for i in 'ab' %}\n{{ i }}: t.n\n{% endfor %}")
+	addSaltCases(f, func(text string) { f.Add(text) })
 	f.Fuzz(func(t *testing.T, text string) {
 		states, err := files{"main.sls": text, "part.sls": "p: t.n"}.renderer().Compile([]string{"main"})
 		if err != nil {
+			if strings.Contains(err.Error(), "internal error: runtime") {
+				t.Error(err)
+			}
 			return
 		}
 		ran := map[*State]bool{}

@@ -22,7 +22,9 @@ type chunk struct {
 	references []reference
 	order      int64
 	nameIndex  int
-	excluded   bool
+	// fileRank and then position give the order in which Salt hands out "_in" requisites.
+	fileRank, position int
+	excluded           bool
 }
 
 // expand makes a state of each name of each declaration, sorted by order.
@@ -33,6 +35,7 @@ func (c *compiler) expand() []*chunk {
 		for j, named := range c.splitNames(d) {
 			made := c.chunk(named, firstAutomaticOrder+int64(i))
 			made.nameIndex, made.excluded = j, excluded
+			made.fileRank, made.position = c.filesByName[d.sls].rank, len(chunks)
 			chunks = append(chunks, made)
 		}
 		if len(chunks) > maxStates {

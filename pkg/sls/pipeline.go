@@ -9,12 +9,21 @@ import (
 // pipeline is what a file's "#!" line asks for.
 type pipeline struct{ jinja, json bool }
 
-func pipelineOf(path, text string) (pipeline, error) {
+// rendererLine returns what follows "#!", unless that is the path of an interpreter.
+func rendererLine(text string) (string, bool) {
 	first, _, _ := strings.Cut(text, "\n")
 	asked, ok := strings.CutPrefix(first, "#!")
-	if !ok || strings.HasPrefix(asked, "/") {
-		return pipeline{jinja: true}, nil
+	return asked, ok && !strings.HasPrefix(asked, "/")
+}
+
+func pipelineOf(path, text string) (pipeline, error) {
+	if asked, ok := rendererLine(text); ok {
+		return parsePipeline(path, asked)
 	}
+	return pipeline{jinja: true}, nil
+}
+
+func parsePipeline(path, asked string) (pipeline, error) {
 	switch strings.Join(strings.Fields(asked), "") {
 	case "jinja|yaml", "yaml_jinja":
 		return pipeline{jinja: true}, nil
@@ -29,14 +38,17 @@ func pipelineOf(path, text string) (pipeline, error) {
 		"the renderer %.40q is not supported; use jinja|yaml, yaml, jinja|json or json", strings.TrimSpace(asked))
 }
 
-// parseJSON reads what follows the "#!" line.
+// parseJSON reads text, apart from its "#!" line.
 func parseJSON(path, text string) (value.Value, error) {
-	if end := strings.IndexAny(text, "\n{"); end >= 0 && strings.TrimSpace(text[end:]) != "" {
-		v, err := value.FromJSON([]byte(text[end:]))
-		if err != nil {
-			return nil, problemAt(value.Origin{File: path}, "%v", err)
-		}
-		return v, nil
+	if strings.HasPrefix(text, "#!") {
+		text = text[strings.IndexAny(text+"\n", "\n{"):]
 	}
-	return nil, nil
+	if strings.TrimSpace(text) == "" {
+		return nil, nil
+	}
+	v, err := value.FromJSON([]byte(text))
+	if err != nil {
+		return nil, problemAt(value.Origin{File: path}, "%v", err)
+	}
+	return v, nil
 }

@@ -28,8 +28,12 @@ type Renderer struct {
 	Test           bool
 	// Call serves the salt['x.y'] functions that are not built in. It may be nil.
 	Call Caller
+	// Has tells a template which of those exist. If it is nil, any name may.
+	Has func(name string) bool
 	// Cache keeps parsed templates between renders. It may be nil.
 	Cache *jinja.Cache
+
+	nested *nesting // set on the copy that one render uses
 }
 
 // Template renders source with Jinja alone. It sees salt, grains, pillar, opts,
@@ -62,6 +66,10 @@ func (r *Renderer) load(file File, context *value.Dict, textKeys int) (value.Val
 	if err != nil {
 		return nil, err
 	}
+	return r.run(steps, file, text, context, textKeys)
+}
+
+func (r *Renderer) run(steps pipeline, file File, text string, context *value.Dict, textKeys int) (value.Value, error) {
 	locate := linesOf(file.Path)
 	if steps.jinja && hasJinja(text) {
 		out, err := r.jinja(file, []byte(text), context)
@@ -105,7 +113,9 @@ func hasJinja(text string) bool {
 }
 
 func (r *Renderer) jinja(file File, source []byte, context *value.Dict) (*jinja.Output, error) {
+	r = r.counting()
 	vars := file.variables()
+	vars.Set("ifelse", r.function("match.ifelse"))
 	vars.Set("salt", functions{renderer: r})
 	vars.Set("grains", r.Grains)
 	vars.Set("pillar", r.Pillar)
@@ -117,26 +127,6 @@ func (r *Renderer) jinja(file File, source []byte, context *value.Dict) (*jinja.
 
 // options holds the minion settings that formulas ask Salt for.
 func (r *Renderer) options() *value.Dict {
-	return value.DictOf("id", r.ID, "test", r.Test, "saltenv", "base", "pillarenv", nil, "__cli", "salt-minion")
-}
-
-// functions is the salt variable, or with a module set, salt.MODULE.
-type functions struct {
-	renderer *Renderer
-	module   string
-}
-
-func (f functions) Attr(name string) (value.Value, bool) {
-	if f.module != "" {
-		name = f.module + "." + name
-	}
-	if !strings.Contains(name, ".") {
-		return functions{f.renderer, name}, name != ""
-	}
-	return jinja.Func(func(args []value.Value, kwargs *value.Dict) (value.Value, error) {
-		if _, ok := builtinNamed(name); ok || f.renderer.Call == nil {
-			return f.renderer.Builtin(name, args, kwargs)
-		}
-		return f.renderer.Call(name, args, kwargs)
-	}), true
+	return value.DictOf("id", r.ID, "test", r.Test, "saltenv", "base", "pillarenv", nil,
+		"renderer", "jinja|yaml", "hash_type", "sha256", "__cli", "salt-minion")
 }

@@ -1,6 +1,7 @@
 package sls
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -43,6 +44,10 @@ func (s selector) String() string {
 
 func (c *compiler) references(key string, items value.Value, at value.Origin) []reference {
 	kind, reversed := strings.CutSuffix(key, "_in")
+	// A loop in a template may leave a requisite empty. Only an empty condition is in doubt: never, or always?
+	if items == nil && (reversed || slices.Contains([]string{"require", "watch", "listen", "use"}, kind)) {
+		return nil
+	}
 	_, isList := items.(*value.List)
 	if _, isDict := items.(*value.Dict); !isList && (!isDict || !reversed) {
 		c.report(at, `%s must be a list of items such as "- file: /etc/hosts", not %s`, key, value.Kind(items))
@@ -70,9 +75,12 @@ func (c *compiler) references(key string, items value.Value, at value.Origin) []
 // others give it.
 func (c *compiler) link(chunks []*chunk) {
 	states := newIndex(chunks, c.filesByName)
+	givers := slices.SortedFunc(slices.Values(chunks), func(a, b *chunk) int {
+		return cmp.Or(cmp.Compare(a.fileRank, b.fileRank), cmp.Compare(a.position, b.position))
+	})
 	var uses []use
 	for _, reversed := range []bool{false, true} {
-		for _, from := range chunks {
+		for _, from := range givers {
 			for _, ref := range from.references {
 				switch {
 				case ref.reversed != reversed || from.excluded:
@@ -104,8 +112,13 @@ func (c *compiler) linkReversed(from *State, ref reference, found match) {
 		c.report(ref.at, "%s_in matches no state: %.80q", ref.kind, ref.String())
 	}
 	given := Requisite{Kind: ref.kind, Ref: from.Module + ": " + from.ID, At: ref.at, Targets: []*State{from}}
+	// As in Salt, the state that has the id hides those that only have the name.
+	hasID := func(s *State) bool { return s.ID == ref.pattern }
+	onlyByID := ref.scope != "sls" && slices.ContainsFunc(found.states, hasID)
 	for _, target := range found.states {
-		target.Requisites = append(target.Requisites, given)
+		if !onlyByID || hasID(target) {
+			target.Requisites = append(target.Requisites, given)
+		}
 	}
 }
 

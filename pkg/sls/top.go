@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/target"
@@ -21,6 +22,10 @@ type TopEntry struct {
 	Target        *target.Matcher
 	Names         []Reference
 	IgnoreMissing bool
+	// Order places the entry among those of a pillar; states keep the order of the file.
+	Order int
+
+	expr string
 }
 
 // Reference is an SLS name and where it was typed.
@@ -50,7 +55,11 @@ func (r *Renderer) Select(entries []TopEntry) ([]File, error) {
 	var problems schema.Problems
 	seen := map[string]bool{}
 	for _, entry := range entries {
-		if !entry.Target.Match(r.subject()) {
+		matched, err := entry.Target.Decide(r.subject())
+		if err != nil {
+			problems = append(problems, problemAt(entry.At, "%v", err))
+		}
+		if !matched {
 			continue
 		}
 		for _, ref := range entry.Names {
@@ -76,29 +85,54 @@ func (r *Renderer) subject() target.Subject {
 	return target.Subject{ID: r.ID, Grains: r.Grains, Pillar: r.Pillar}
 }
 
-// TopEntries renders top.sls and checks all of it, whoever it matches.
+// TopEntries renders top.sls and the top files that it includes, and checks all
+// of them, whoever they match.
 func (r *Renderer) TopEntries() ([]TopEntry, error) {
 	if _, err := r.stat(topFile); errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrNoTop
 	}
-	data, err := r.load(File{Path: topFile}, nil, 2)
-	if err != nil || data == nil {
-		return nil, err
-	}
-	environments, ok := data.(*value.Dict)
-	if !ok {
-		return nil, problemAt(value.Origin{File: topFile, Line: 1}, `a top file must be a mapping that starts with "base:", not %s`, value.Kind(data))
-	}
-	var top topReader
-	for name, body := range environments.All() {
-		top.environment(value.Str(name), body, environments.Origin(name))
-	}
+	top := topReader{renderer: r, read: map[string]bool{}}
+	top.file(File{Path: topFile})
 	return top.entries, top.err()
 }
 
 type topReader struct {
 	reporter
-	entries []TopEntry
+	renderer *Renderer
+	read     map[string]bool // by path
+	entries  []TopEntry
+	// earlier is the number of entries that other files gave.
+	earlier int
+}
+
+func (t *topReader) file(file File) {
+	if t.read[file.Path] {
+		return
+	}
+	t.read[file.Path], t.earlier = true, len(t.entries)
+	data, err := t.renderer.load(file, nil, 2)
+	environments, ok := data.(*value.Dict)
+	if err != nil {
+		t.add(err)
+	} else if !ok && data != nil {
+		t.report(value.Origin{File: file.Path, Line: 1}, `a top file must be a mapping that starts with "base:", not %s`, value.Kind(data))
+	}
+	for name, body := range environments.All() {
+		if name != "include" {
+			t.environment(value.Str(name), body, environments.Origin(name))
+		}
+	}
+	includes, _ := environments.Get("include")
+	for item, at := range itemsOf(includes, environments.Origin("include")) {
+		name, _ := value.AsTyped(item, at)
+		found, err := t.renderer.Find(name)
+		if err != nil {
+			t.report(at, "%v", err)
+		}
+		for _, included := range found {
+			t.file(included)
+		}
+	}
 }
 
 func (t *topReader) environment(name string, body value.Value, at value.Origin) {
@@ -116,7 +150,7 @@ func (t *topReader) environment(name string, body value.Value, at value.Origin) 
 }
 
 func (t *topReader) entry(expr string, body value.Value, at value.Origin) {
-	entry, settings := TopEntry{At: at}, value.NewDict()
+	entry, settings := TopEntry{At: at, expr: expr}, value.NewDict()
 	for item, itemAt := range itemsOf(body, at) {
 		if name, ok := value.AsTyped(item, itemAt); ok {
 			entry.Names = append(entry.Names, Reference{name, itemAt})
@@ -129,6 +163,7 @@ func (t *topReader) entry(expr string, body value.Value, at value.Origin) {
 	var options struct {
 		Match         string `arg:"match"`
 		IgnoreMissing bool   `arg:"ignore_missing"`
+		Order         int    `arg:"order"`
 	}
 	if err := schema.Decode(settings, &options); err != nil {
 		t.add(err)
@@ -139,6 +174,11 @@ func (t *topReader) entry(expr string, body value.Value, at value.Origin) {
 		t.report(at, "%v", err)
 		return
 	}
-	entry.Target, entry.IgnoreMissing = matcher, options.IgnoreMissing
-	t.entries = append(t.entries, entry)
+	entry.Target, entry.IgnoreMissing, entry.Order = matcher, options.IgnoreMissing, options.Order
+	// As in Salt, an included file replaces the entry of a target that it repeats.
+	if i := slices.IndexFunc(t.entries[:t.earlier], func(other TopEntry) bool { return other.expr == expr }); i >= 0 {
+		t.entries[i] = entry
+	} else {
+		t.entries = append(t.entries, entry)
+	}
 }

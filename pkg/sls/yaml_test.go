@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hakube/hakube/pkg/jinja"
 	"github.com/hakube/hakube/pkg/value"
 )
 
@@ -83,6 +84,8 @@ func TestParseArgs(t *testing.T) {
 
 func FuzzYAML(f *testing.F) {
 	f.Add([]byte("a: &a {b: [1, 0x1F, 'x']}\nc:\n  <<: *a\n  d: |\n    text\n? e\n: !!float 1\n"))
+	f.Add([]byte("\ufeff%YAML 1.1\r\n---\r\n- &x [*x]\r\n- >-\r\n  a\r\n- \"\\u00e9\" # c\r\n- !!binary YQ==\r\n- 1:30\r\n...\r\n"))
+	addSaltCases(f, func(text string) { f.Add([]byte(text)) })
 	f.Fuzz(func(t *testing.T, text []byte) {
 		v, err := ParseYAML("f", text)
 		if err != nil && !strings.HasPrefix(err.Error(), "f:") {
@@ -90,6 +93,14 @@ func FuzzYAML(f *testing.F) {
 		}
 		if value.Repr(v) != value.Repr(value.Clone(v)) {
 			t.Error("a clone differs")
+		}
+		// The filter refuses only what is not UTF-8, and what passes a limit.
+		for _, flow := range []value.Value{true, false, nil} {
+			if written, err := jinja.FilterText("yaml", v, value.DictOf("flow_style", flow)); err == nil && len(written) <= maxFileSize {
+				if again, err := ParseYAML("f", []byte(written)); err != nil || value.Repr(again) != value.Repr(v) {
+					t.Errorf("%s\nreads back as %s, %v", written, value.Repr(again), err)
+				}
+			}
 		}
 	})
 }
