@@ -3,19 +3,22 @@ package grains
 import (
 	"cmp"
 	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/hakube/hakube/pkg/value"
 )
 
-// distributions holds Salt's os and os_family by the ID in os-release.
+// distributions holds Salt's os and os_family by the ID in os-release. With no os, NAME gives it.
 var distributions = map[string]struct{ os, family string }{
 	"debian":              {"Debian", "Debian"},
 	"ubuntu":              {"Ubuntu", "Debian"},
 	"raspbian":            {"Raspbian", "Debian"},
+	"linuxmint":           {"Mint", "Debian"},
+	"pop":                 {"Pop", "Debian"},
 	"rhel":                {"RedHat", "RedHat"},
-	"centos":              {"CentOS", "RedHat"},
+	"centos":              {"", "RedHat"},
 	"fedora":              {"Fedora", "RedHat"},
 	"rocky":               {"Rocky", "RedHat"},
 	"almalinux":           {"AlmaLinux", "RedHat"},
@@ -34,14 +37,39 @@ var debianArchitectures = map[string]string{
 	"x86_64": "amd64", "aarch64": "arm64", "armv7l": "armhf", "i686": "i386", "ppc64le": "ppc64el",
 }
 
+type osRelease map[string]string
+
+// names returns the grains os, os_family and osfullname.
+func (r osRelease) names() (name, family, fullName string) {
+	fullName = cmp.Or(r["NAME"], "Linux")
+	known := distributions[r["ID"]]
+	for like := range strings.FieldsSeq(r["ID_LIKE"]) {
+		known.family = cmp.Or(known.family, distributions[like].family)
+	}
+	if strings.HasPrefix(r["CPE_NAME"], "cpe:/o:suse:") || strings.HasPrefix(r["CPE_NAME"], "cpe:/o:opensuse:") {
+		known = distributions["suse"]
+	}
+	name = cmp.Or(known.os, strings.NewReplacer(" GNU/Linux", "", " Linux", "").Replace(fullName))
+	if fullName == "openSUSE Leap" {
+		fullName = "Leap"
+	}
+	return name, cmp.Or(known.family, name), fullName
+}
+
+// codename falls back on the pretty name, as Salt does, but for the systems that it knows to have one in brackets.
+func (r osRelease) codename() string {
+	if codename, given := r["VERSION_CODENAME"]; given {
+		return codename
+	}
+	if _, bracketed, ok := strings.Cut(r["VERSION"], "("); ok && slices.Contains([]string{"rhel", "rocky", "almalinux"}, r["ID"]) {
+		return strings.TrimSuffix(bracketed, ")")
+	}
+	return r["PRETTY_NAME"]
+}
+
 func addDistribution(grains *value.Dict, root fs.FS, machine string) {
 	release := parseOSRelease(read(root, "etc/os-release", "usr/lib/os-release"))
-	fullName := strings.TrimSuffix(cmp.Or(release["NAME"], "Linux"), " GNU/Linux")
-	name := cmp.Or(distributions[release["ID"]].os, fullName)
-	family := distributions[release["ID"]].family
-	for like := range strings.FieldsSeq(release["ID_LIKE"]) {
-		family = cmp.Or(family, distributions[like].family)
-	}
+	name, family, fullName := release.names()
 	arch := machine
 	if family == "Debian" {
 		arch = cmp.Or(debianArchitectures[machine], machine)
@@ -54,28 +82,32 @@ func addDistribution(grains *value.Dict, root fs.FS, machine string) {
 			parts.Items = append(parts.Items, number)
 		}
 	}
+	fingerName := strings.TrimSuffix(fullName, " GNU/Linux")
 	fingerVersion, _, _ := strings.Cut(version, ".")
-	if name == "Ubuntu" {
+	if name == "Ubuntu" || name == "Pop" {
 		fingerVersion = version
 	}
 	value.Merge(grains, value.DictOf(
 		"os", name,
-		"os_family", cmp.Or(family, name),
+		"os_family", family,
 		"osfullname", fullName,
 		"osrelease", version,
 		"osrelease_info", parts,
-		"oscodename", cmp.Or(release["VERSION_CODENAME"], release["PRETTY_NAME"]),
-		"osfinger", strings.TrimSuffix(fullName+"-"+fingerVersion, "-"),
+		"oscodename", release.codename(),
+		"osfinger", strings.TrimSuffix(fingerName+"-"+fingerVersion, "-"),
 		"osarch", arch,
+		"lsb_distrib_id", strings.TrimSuffix(release["NAME"], " GNU/Linux"),
+		"lsb_distrib_release", version,
+		"lsb_distrib_codename", release.codename(),
 	))
 	if parts.Len() > 0 {
 		grains.Set("osmajorrelease", parts.Items[0])
 	}
 }
 
-func parseOSRelease(text string) map[string]string {
+func parseOSRelease(text string) osRelease {
 	unescape := strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`, "\\`", "`")
-	fields := map[string]string{}
+	fields := osRelease{}
 	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
 		key, field, ok := strings.Cut(strings.TrimSpace(line), "=")
 		if !ok || strings.HasPrefix(key, "#") {

@@ -2,10 +2,10 @@
 package grains
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,10 +30,13 @@ func Collect(id string, static *value.Dict) *value.Dict {
 		"cpuarch", text(uname.Machine[:]),
 		"num_cpus", int64(runtime.NumCPU()),
 	)
-	addNames(grains, root, text(uname.Nodename[:]))
 	addDistribution(grains, root, text(uname.Machine[:]))
 	addSystem(grains, root)
+	addHardware(grains, root)
+	addProcess(grains, root)
 	addNetwork(grains)
+	addNames(grains, root, text(uname.Nodename[:]), addGateways(grains))
+	grains.Set("dns", resolver(root))
 	for key, v := range static.All() {
 		if key != "id" {
 			grains.SetAt(key, value.Clone(v), static.Origin(key))
@@ -42,25 +45,10 @@ func Collect(id string, static *value.Dict) *value.Dict {
 	return grains
 }
 
-// addNames takes the domain from the node's name, or else from its entry in the hosts file.
-func addNames(grains *value.Dict, root fs.FS, nodename string) {
-	fqdn := nodename
-	for line := range strings.Lines(read(root, "etc/hosts")) {
-		entry, _, _ := strings.Cut(line, "#")
-		names := strings.Fields(entry)
-		if !strings.Contains(fqdn, ".") && len(names) > 2 && slices.Contains(names[2:], nodename) &&
-			strings.HasPrefix(names[1], nodename+".") {
-			fqdn = names[1]
-		}
-	}
-	host, domain, _ := strings.Cut(fqdn, ".")
-	value.Merge(grains, value.DictOf("nodename", nodename, "localhost", nodename, "host", host, "domain", domain, "fqdn", fqdn))
-}
-
 func addSystem(grains *value.Dict, root fs.FS) {
 	memory := read(root, "proc/meminfo")
 	initSystem := "unknown"
-	if _, err := fs.Stat(root, "run/systemd/system"); err == nil {
+	if exists(root, "run/systemd/system") {
 		initSystem = "systemd"
 	}
 	value.Merge(grains, value.DictOf(
@@ -69,6 +57,30 @@ func addSystem(grains *value.Dict, root fs.FS) {
 		"machine_id", read(root, "etc/machine-id", "var/lib/dbus/machine-id"),
 		"init", initSystem,
 	))
+	if version := systemdVersion(root); version != "" {
+		grains.Set("systemd", value.DictOf("version", version))
+	}
+	if mode := read(root, "sys/fs/selinux/enforce"); mode != "" {
+		grains.Set("selinux", value.DictOf("enabled", true, "enforced", map[string]string{"0": "Permissive", "1": "Enforcing"}[mode]))
+	}
+}
+
+// systemdVersion reads the number in the name of systemd's own library.
+func systemdVersion(root fs.FS) string {
+	const prefix = "libsystemd-shared-"
+	multiarch := map[string]string{"amd64": "x86_64", "arm64": "aarch64", "ppc64le": "powerpc64le"}[runtime.GOARCH]
+	for _, folder := range []string{"usr/lib/" + cmp.Or(multiarch, runtime.GOARCH) + "-linux-gnu", "usr/lib64", "usr/lib", "lib"} {
+		if found, _ := fs.Glob(root, folder+"/systemd/"+prefix+"*.so"); len(found) > 0 {
+			_, version, _ := strings.Cut(found[len(found)-1], prefix)
+			return version[:len(version)-len(strings.TrimLeft(version, "0123456789"))]
+		}
+	}
+	return ""
+}
+
+func exists(root fs.FS, name string) bool {
+	_, err := fs.Stat(root, name)
+	return err == nil
 }
 
 func mebibytes(meminfo, label string) int64 {

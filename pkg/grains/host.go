@@ -33,6 +33,12 @@ func (h *Host) Collect(id string) *value.Dict {
 	return grains
 }
 
+// Inherent reports whether the machine or the configuration file gives a grain, so that Delete cannot remove it.
+func (h *Host) Inherent(name string) bool {
+	_, found := Collect("", h.static).Get(name)
+	return found || name == rebootRequired
+}
+
 // given leaves out the stored grains if they cannot be read: Set and Delete report that.
 func (h *Host) given() *value.Dict {
 	given := value.NewDict()
