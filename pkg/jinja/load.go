@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,10 @@ func (r *renderer) load(format string, rendered *Output) value.Value {
 	case "json":
 		r.Step(len(rendered.Text) / 2)
 		v, err := value.FromJSON([]byte(rendered.Text))
-		if err != nil {
+		if bad, ok := errors.AsType[*value.JSONError](err); ok {
+			r.at = rendered.origin(bad.Line - 1)
+			py.Fail("invalid JSON: %s", bad.Reason)
+		} else if err != nil {
 			r.at = rendered.origin(0)
 			py.Fail("%w", err)
 		}

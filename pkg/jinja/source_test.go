@@ -80,7 +80,7 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		"\n{% load_yaml as y %}\na: 1\na: 2{% endload %}": "t:4: ",
 		"\n{% for i in d %}\n\n":                          `t:2: "for" is never closed by "endfor"`,
 		"{% if d %}\n{% endfor %}":                        `t:2: unexpected tag "endfor": "if" of line 1 is still open`,
-		"{% trans %}":                           `t:1: unknown tag "trans"`,
+		"{% trans %}":                                     `t:1: unknown tag "trans"`,
 		"{{ d\n|shout }}":                                 `t:2: unknown filter "shout"`,
 		"{{ d|json(default=1) }}":                         `t:1: json: unsupported argument "default"`,
 		"\n{{ raise('set ' ~ 'a port') }}":                "t:2: set a port",

@@ -91,6 +91,13 @@ func (c *compiler) include(name string, at value.Origin) []*loadedFile {
 	return included
 }
 
+func (c *compiler) rank(sls string) int {
+	if file := c.filesByName[sls]; file != nil {
+		return file.rank
+	}
+	return 0
+}
+
 func (c *compiler) read(file *loadedFile) {
 	// Ids stay as typed, at the top and under extend.
 	data, err := c.renderer.load(file.File, nil, 2)

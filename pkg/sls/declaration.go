@@ -98,6 +98,9 @@ func (c *compiler) arguments(d *declaration, args value.Value, at value.Origin) 
 func (c *compiler) argument(d *declaration, key string, v value.Value, at value.Origin) {
 	if isRequisite(key) {
 		d.references = append(d.references, c.references(key, v, at)...)
+	} else if lower := strings.ToLower(key); isRequisite(lower) {
+		// A state that takes any argument would otherwise run without it.
+		c.report(at, "write the requisite %s in lower case", lower)
 	} else {
 		d.args.SetAt(key, v, at)
 	}

@@ -35,7 +35,7 @@ func (c *compiler) expand() []*chunk {
 		for j, named := range c.splitNames(d) {
 			made := c.chunk(named, firstAutomaticOrder+int64(i))
 			made.nameIndex, made.excluded = j, excluded
-			made.fileRank, made.position = c.filesByName[d.sls].rank, len(chunks)
+			made.fileRank, made.position = c.rank(d.sls), len(chunks)
 			chunks = append(chunks, made)
 		}
 		if len(chunks) > maxStates {

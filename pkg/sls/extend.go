@@ -29,6 +29,8 @@ func (c *compiler) extend() {
 			byName[[2]string{d.module, name}] = d
 		}
 	}
+	// As in Salt, a file's extensions come before those of what it includes, which therefore win.
+	slices.SortStableFunc(c.extensions, func(a, b *declaration) int { return c.rank(a.sls) - c.rank(b.sls) })
 	for _, extension := range c.extensions {
 		siblings, named := c.byID[extension.id], byName[[2]string{extension.module, extension.id}]
 		i := slices.IndexFunc(siblings, func(d *declaration) bool { return d.module == extension.module })

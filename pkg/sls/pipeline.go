@@ -1,6 +1,7 @@
 package sls
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/hakube/hakube/pkg/value"
@@ -39,7 +40,7 @@ func parsePipeline(path, asked string) (pipeline, error) {
 }
 
 // parseJSON reads text, apart from its "#!" line.
-func parseJSON(path, text string) (value.Value, error) {
+func parseJSON(text string, locate locator) (value.Value, error) {
 	if strings.HasPrefix(text, "#!") {
 		text = text[strings.IndexAny(text+"\n", "\n{"):]
 	}
@@ -47,8 +48,10 @@ func parseJSON(path, text string) (value.Value, error) {
 		return nil, nil
 	}
 	v, err := value.FromJSON([]byte(text))
-	if err != nil {
-		return nil, problemAt(value.Origin{File: path}, "%v", err)
+	if bad, ok := errors.AsType[*value.JSONError](err); ok {
+		return nil, problemAt(locate(bad.Line), "invalid JSON: %s", bad.Reason)
+	} else if err != nil {
+		return nil, problemAt(locate(1), "%v", err)
 	}
 	return v, nil
 }

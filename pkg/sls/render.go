@@ -83,7 +83,7 @@ func (r *Renderer) run(steps pipeline, file File, text string, context *value.Di
 		}
 	}
 	if steps.json {
-		return parseJSON(file.Path, text)
+		return parseJSON(text, locate)
 	}
 	return r.readYAML(text, locate, textKeys)
 }

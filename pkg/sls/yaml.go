@@ -78,11 +78,6 @@ func compose(text string, locate locator) (*yaml.Node, error) {
 
 func isBlank(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Value == "" && n.Style == 0 }
 
-// hasNoBreakSpace finds one that stands where YAML's syntax needs a space.
-func hasNoBreakSpace(text string) bool {
-	return strings.HasPrefix(strings.TrimPrefix(text, "-"), "\u00a0") || strings.Contains(text, ":\u00a0")
-}
-
 // checkCharacters gives a line, which the YAML reader's own check does not.
 func checkCharacters(text string, locate locator) error {
 	line := 1
@@ -121,6 +116,8 @@ func syntaxError(err error, text string, locate locator) error {
 		message = "this line is a Markdown code fence; remove it"
 	case strings.Contains(message, "cannot start any token"):
 		message = "a value starts with a character that YAML reserves, such as @, % or `; quote it"
+	case strings.Contains(message, "alphabetic or numeric"):
+		message = `quote text that starts with "*" or "&", as in '*'`
 	case strings.Contains(message, "anchor '") || strings.HasPrefix(message, "alias-data"):
 		message = `an alias names no earlier anchor; quote text that starts with "*"`
 	case strings.Contains(message, "YAML tag") || cause.Stage == yaml.ResolverStage:

@@ -10,9 +10,8 @@ import (
 const (
 	// maxAliased bounds the values that aliases add to a document, with a
 	// scalar counting once more for each 64 bytes.
-	maxAliased   = 250_000
-	maxProblems  = 50
-	noBreakSpace = "this line has a no-break space where YAML needs a plain one"
+	maxAliased  = 250_000
+	maxProblems = 50
 )
 
 // constructor builds values from nodes, which it never changes. Each use of an
@@ -184,8 +183,9 @@ func (c *constructor) scalar(n *yaml.Node) value.Value {
 		return v
 	case n.Style != 0:
 		return n.Value
-	case hasNoBreakSpace(n.Value):
-		c.report(n, noBreakSpace)
+	}
+	if mistake := pastingMistake(n.Value); mistake != "" {
+		c.report(n, "%s", mistake)
 	}
 	return plainScalar(n.Value)
 }

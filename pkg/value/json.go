@@ -129,25 +129,28 @@ func appendString(out []byte, text string) []byte {
 }
 
 // FromJSON decodes one JSON document. A number is an int64 unless it has a
-// fraction or exponent, or is too large for one. Errors never quote the data.
+// fraction or exponent, or is too large for one. Errors never quote the data;
+// one of syntax is a *JSONError.
 func FromJSON(data []byte) (Value, error) {
 	if len(data) > maxText {
 		return nil, errTooLarge
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	v, err := readJSON(decoder, 0)
 	if errors.Is(err, errTooDeep) {
 		return nil, err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errors.New("invalid JSON: it ends too soon")
+		return nil, diagnose(data, len(data), "it ends too soon")
 	}
+	offset := int(decoder.InputOffset())
 	if err != nil {
-		return nil, fmt.Errorf("invalid JSON near byte %d", decoder.InputOffset())
+		return nil, diagnose(data, offset, "check the commas, quotes and brackets")
 	}
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("invalid JSON: more text follows the value")
+		return nil, diagnose(data, offset, "more text follows the value")
 	}
 	return v, nil
 }

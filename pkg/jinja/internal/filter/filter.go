@@ -59,6 +59,7 @@ var filters = map[string]filter{
 	"truncate":                  truncate,
 	"upper":                     onText(strings.ToUpper),
 	"urlencode":                 urlEncode,
+	"which":                     which,
 	"wordcount":                 wordCount,
 	"wordwrap":                  wordWrap,
 	"xmlattr":                   xmlAttributes,

@@ -78,6 +78,8 @@ func isPlainInBlock(s string) bool {
 		return false
 	case strings.Contains(s, ": ") || strings.Contains(s, " #") || strings.HasPrefix(s, "- "):
 		return false
+	case strings.IndexAny(s, "“„‘–—•") == 0: // Our own reader takes these for mistakes.
+		return false
 	case strings.HasPrefix(s, "---") || strings.HasPrefix(s, "...") || s == "~" || s == "=" || s == "<<":
 		return false
 	}

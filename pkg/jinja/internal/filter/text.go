@@ -2,6 +2,7 @@ package filter
 
 import (
 	"fmt"
+	"os/exec"
 	"path"
 	"strings"
 	"unicode"
@@ -84,6 +85,15 @@ func pathJoin(c *py.Call, v Value) Value {
 		b.Add(c.Str(part))
 	}
 	return path.Clean(b.String())
+}
+
+// which gives the path of a program on the machine that renders, or None.
+func which(c *py.Call, v Value) Value {
+	c.Step(500)
+	if found, err := exec.LookPath(c.Str(v)); err == nil {
+		return found
+	}
+	return nil
 }
 
 func isAlphanumeric(r rune) bool {
