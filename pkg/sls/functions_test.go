@@ -75,3 +75,12 @@ func TestOnlyAConditionMayNotBeEmpty(t *testing.T) {
 		}
 	}
 }
+
+func TestReversedRequisiteMayNameAnSLSOutsideTheRun(t *testing.T) {
+	for name, accepted := range map[string]bool{"other": true, "ohter": false} {
+		r := files{"main.sls": "a: {t.n: [require_in: [sls: " + name + "]]}", "other.sls": "b: t.n"}.renderer()
+		if states, err := r.Compile([]string{"main"}); (err == nil && len(states) == 1) != accepted {
+			t.Errorf("%s: got %d states, %v", name, len(states), err)
+		}
+	}
+}

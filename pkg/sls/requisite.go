@@ -108,7 +108,7 @@ func linkForward(from *State, ref reference, found match) {
 }
 
 func (c *compiler) linkReversed(from *State, ref reference, found match) {
-	if !found.known {
+	if !found.known && !c.isElsewhereInTree(ref.selector) {
 		c.report(ref.at, "%s_in matches no state: %.80q", ref.kind, ref.String())
 	}
 	given := Requisite{Kind: ref.kind, Ref: from.Module + ": " + from.ID, At: ref.at, Targets: []*State{from}}
@@ -120,6 +120,15 @@ func (c *compiler) linkReversed(from *State, ref reference, found match) {
 			target.Requisites = append(target.Requisites, given)
 		}
 	}
+}
+
+// isElsewhereInTree tells an SLS that is merely not part of this run from a mistyped name.
+func (c *compiler) isElsewhereInTree(s selector) bool {
+	if s.scope != "sls" {
+		return false
+	}
+	_, err := c.renderer.Find(s.pattern)
+	return err == nil
 }
 
 // requirePrereqs makes the target of each prereq wait for the state that has it.
