@@ -66,3 +66,13 @@ func withoutAge(text string) (string, error) {
 	}
 	return text, nil
 }
+
+// CheckArmor tells, with no key, why a value that looks encrypted could not be decrypted.
+func CheckArmor(text string) error {
+	if !LooksEncrypted(text) {
+		return nil
+	}
+	vault := Keyless()
+	_, _, err := vault.reveal(vault.disguise(text, false))
+	return err
+}

@@ -16,6 +16,7 @@ const maxFiles = 10_000
 type include struct {
 	name     string
 	at       value.Origin
+	bare     bool
 	Defaults *value.Dict `arg:"defaults" doc:"variables for the included file"`
 	Key      string      `arg:"key" doc:"the path to put its data under"`
 }
@@ -39,7 +40,7 @@ func (b *builder) load(file sls.File, variables *value.Dict) *value.Dict {
 		return nil
 	}
 	own, ok := data.(*value.Dict)
-	if !ok && data != nil {
+	if !ok && value.Truthy(data) {
 		b.failAt(value.Origin{File: file.Path, Line: 1}, "a pillar file must be a mapping, but this one is "+value.Kind(data))
 	}
 	listed, has := own.Get("include")
@@ -48,6 +49,11 @@ func (b *builder) load(file sls.File, variables *value.Dict) *value.Dict {
 	}
 	merged := value.NewDict()
 	for _, wanted := range b.includes(listed, own.Origin("include")) {
+		// As in Salt, a bare name has the variables of the entry before it, or else of this file.
+		if wanted.bare {
+			wanted.Defaults = variables
+		}
+		variables = wanted.Defaults
 		value.Merge(merged, b.include(file, wanted))
 	}
 	own.Delete("include")
@@ -63,7 +69,7 @@ func (b *builder) includes(listed value.Value, at value.Origin) []include {
 	var includes []include
 	for i := range list.Len() {
 		wanted := include{at: list.Origin(i)}
-		if wanted.name, ok = value.AsTyped(list.Items[i], wanted.at); ok {
+		if wanted.name, wanted.bare = value.AsTyped(list.Items[i], wanted.at); wanted.bare {
 			includes = append(includes, wanted)
 		} else if err := wanted.readOptions(list.Items[i]); err != nil {
 			b.fail(err)

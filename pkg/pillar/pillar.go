@@ -3,6 +3,7 @@
 package pillar
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
@@ -87,7 +88,7 @@ type builder struct {
 	errs     []error
 }
 
-func (b *builder) selectFiles(grains *value.Dict) ([]sls.File, error) {
+func (b *builder) selectFiles(grains *value.Dict) (files []sls.File, _ error) {
 	entries, err := b.renderer.TopEntries()
 	if errors.Is(err, sls.ErrNoTop) {
 		return nil, nil
@@ -102,7 +103,23 @@ func (b *builder) selectFiles(grains *value.Dict) ([]sls.File, error) {
 	}
 	matching := *b.renderer
 	matching.Grains = grains
-	return matching.Select(entries)
+	slices.SortStableFunc(entries, func(a, b sls.TopEntry) int { return cmp.Compare(a.Order, b.Order) })
+	// A name counts once, but a file that a glob names too is merged again in that place.
+	taken := map[string]bool{}
+	for _, entry := range entries {
+		for _, ref := range entry.Names {
+			if taken[ref.Name] {
+				continue
+			}
+			entry.Names = []sls.Reference{ref}
+			found, err := matching.Select([]sls.TopEntry{entry})
+			if err != nil {
+				b.fail(err)
+			}
+			files, taken[ref.Name] = append(files, found...), len(found) > 0
+		}
+	}
+	return files, nil
 }
 
 func (b *builder) fail(err error) {

@@ -114,3 +114,26 @@ func BenchmarkRender(b *testing.B) {
 		}
 	}
 }
+
+// Each wanted pillar is what Salt 3006 makes of the files.
+func TestMergingAsInSalt(t *testing.T) {
+	for want, files := range map[string]map[string]string{
+		"{'b': 1, 'a': 1, 'c': 1, 'k': {'c': 0}}": {
+			"top.sls": everyone, "main.sls": "include: [a: {defaults: {x: 1}}, c, d: {key: k}]",
+			"a.sls": "include: [b]\na: {{ x }}", "b.sls": "b: {{ x }}", "c.sls": "c: {{ x }}", "d.sls": "c: {{ x | default(0) }}",
+		},
+		"{'v': 'a', 'w': 'b'}": {
+			"top.sls": "base: {'*': [order: 2, a], 'w*': [order: 1, b], web1: [c]}", "a.sls": "v: a", "b.sls": "{v: b, w: b}", "c.sls": "{v: c, w: c}",
+		},
+		"{'v': 'a', 'w': 'x'}": {
+			"top.sls": "base: {'*': ['g.*', x, g.a], web1: ['g.*']}", "g/a.sls": "v: a", "g/b.sls": "{v: b, w: b}", "x.sls": "w: x",
+		},
+		"{'l': [2], 'n': None, 'e': {'a': 1}}": {
+			"top.sls": "base: {'*': [a, b, c, a]}", "a.sls": "{l: [1], n: {a: 1}, e: {a: 1}}", "b.sls": "{l: [2], n: ~, e: {}}", "c.sls": "[]",
+		},
+	} {
+		if got, err := sourceOf(files).Render("web1", nil); err != nil || value.Repr(got) != want {
+			t.Errorf("got %s, %v; want %s", value.Repr(got), err, want)
+		}
+	}
+}
