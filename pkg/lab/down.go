@@ -9,11 +9,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hakube/hakube/pkg/lab/internal/files"
+	"github.com/hakube/hakube/pkg/lab/internal/loop"
 	"github.com/hakube/hakube/pkg/lab/internal/machine"
 )
 
 // Down removes the lab in whatever state it is, and succeeds if there is none.
-// No process, mount, namespace or cgroup remains. The cache stays.
+// No process, mount, namespace, cgroup or loop device remains. The cache stays.
 func (l *Lab) Down(ctx context.Context) error {
 	if err := needRoot(); err != nil {
 		return err
@@ -50,9 +51,6 @@ func (l *Lab) Down(ctx context.Context) error {
 }
 
 func (l *Lab) removeRemains(ctx context.Context) error {
-	prefix := l.ID() + "-"
-	return errors.Join(
-		machine.RemoveCgroups(ctx, func(name string) bool { return strings.HasPrefix(name, prefix) }),
-		l.networkSwitch().Remove(),
-	)
+	ours := func(name string) bool { return strings.HasPrefix(name, l.ID()+"-") }
+	return errors.Join(machine.RemoveCgroups(ctx, ours), loop.Detach(ours), l.networkSwitch().Remove())
 }

@@ -23,16 +23,17 @@ func labIn(t *testing.T, dir string) *Lab {
 }
 
 func TestPlanNamesAndNumbersHosts(t *testing.T) {
-	got, err := Shape{Masters: 2, Workers: 1, Etcd: 1, SecondNetwork: true}.plan()
+	got, err := Shape{Masters: 2, Workers: 1, Etcd: 1, Balancers: 1, Disks: true, SecondNetwork: true}.plan()
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := &record{Networks: 2, Hosts: []hostRecord{
+	want := &record{Networks: 2, Disks: true, Hosts: []hostRecord{
 		{"admin", 10, []string{}},
 		{"m1", 11, []string{"kube-master"}},
 		{"m2", 12, []string{"kube-master"}},
 		{"w1", 13, []string{"kube-minion"}},
 		{"e1", 14, []string{"etcd"}},
+		{"lb1", 15, []string{"lb"}},
 	}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -75,6 +76,7 @@ func TestForeignRecordIsNotTakenForALab(t *testing.T) {
 func TestPillarKeepsVersionsAsText(t *testing.T) {
 	text, err := renderPillar(parts.Versions{
 		Kubernetes: "1.34.3", Etcd: "3.6.17", Containerd: "1.70", Runc: "1.10", CNI: "2", HAProxy: "2.6", CoreDNS: "1.8.4",
+		Dex: "2.44", Traefik: "3.7",
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -88,8 +90,11 @@ func TestPillarKeepsVersionsAsText(t *testing.T) {
 		"kubernetes": {"version": "1.34.3"},
 		"etcd":       {"version": "3.6.17"},
 		"containerd": {"version": "1.70", "runc_version": "1.10", "cni_version": "2", "restrict_oom_score_adj": true},
-		"images":     {"pause": "lab.test/pause:1", "haproxy": "lab.test/haproxy:2.6", "coredns": "lab.test/coredns:1.8.4"},
-		"artifacts":  {"dir": "/srv/hakube/artifacts"},
+		"images": {
+			"pause": "lab.test/pause:1", "haproxy": "lab.test/haproxy:2.6", "coredns": "lab.test/coredns:1.8.4",
+			"dex": "lab.test/dex:2.44", "traefik": "lab.test/traefik:3.7",
+		},
+		"artifacts": {"dir": "/srv/hakube/artifacts"},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

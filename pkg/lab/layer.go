@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hakube/hakube/deploy"
 	"github.com/hakube/hakube/pkg/internal/exit"
 	"github.com/hakube/hakube/pkg/lab/internal/files"
@@ -38,7 +40,7 @@ func (l *Lab) findBinaries(bare bool) ([]string, error) {
 
 // writeLayer writes what all hosts have on top of the root filesystem. The
 // binaries are copies, so rebuilding them does not disturb a lab that is up.
-func writeLayer(dir string, binaries []string) error {
+func writeLayer(dir, rootfs string, binaries []string) error {
 	units := filepath.Join(dir, "etc/systemd/system")
 	for from, to := range map[string]string{"lab/host": dir, "systemd": units} {
 		folder, err := fs.Sub(deploy.Files, from)
@@ -57,6 +59,26 @@ func writeLayer(dir string, binaries []string) error {
 	for _, binary := range binaries {
 		if err := files.CopyProgram(filepath.Join(dir, "usr/local/bin", filepath.Base(binary)), binary); err != nil {
 			return err
+		}
+	}
+	return hideMirrors(dir, rootfs)
+}
+
+// hideMirrors leaves the layer's sources.list as apt's only source.
+func hideMirrors(dir, rootfs string) error {
+	const folder = "etc/apt/sources.list.d"
+	mirrors, err := os.ReadDir(filepath.Join(rootfs, folder))
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, folder), 0o755); err != nil {
+		return err
+	}
+	for _, mirror := range mirrors {
+		// An overlay takes the character device 0:0 for a file that was removed.
+		path := filepath.Join(dir, folder, mirror.Name())
+		if err := unix.Mknod(path, unix.S_IFCHR, 0); err != nil {
+			return fmt.Errorf("making %s, which must not be on an overlay or NFS: %w", path, err)
 		}
 	}
 	return nil

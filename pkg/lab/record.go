@@ -22,6 +22,8 @@ const (
 	recordFile  = "lab.json"
 	adminName   = "admin"
 	artifactDir = "/srv/hakube/artifacts"
+	// packageDir is named in the hosts' sources.list.
+	packageDir = "/media/packages"
 
 	// Hosts take the addresses .10 to .199. The rest are free for virtual addresses.
 	firstNumber = 10
@@ -34,6 +36,7 @@ var errNoLab = errors.New("no lab is up")
 type record struct {
 	Parts    parts.Set    `json:"parts"`
 	Networks int          `json:"networks"`
+	Disks    bool         `json:"disks"`
 	Bare     bool         `json:"bare"`
 	Hosts    []hostRecord `json:"hosts"`
 }
@@ -114,9 +117,13 @@ func (l *Lab) machine(r *record, host hostRecord) machine.Machine {
 		Cgroup: l.ID() + "-" + host.Name,
 		Layers: []string{l.path("layer"), r.Parts.RootFS},
 		Port:   network.Port{Switch: l.networkSwitch(), Number: host.Number, Networks: r.Networks},
+		Shares: map[string]string{packageDir: r.Parts.Packages},
+	}
+	if r.Disks {
+		m.SecondDisk = fmt.Sprint(l.ID(), "-", host.Number)
 	}
 	if host.Name == adminName {
-		m.Shares = map[string]string{artifactDir: r.Parts.Artifacts}
+		m.Shares[artifactDir] = r.Parts.Artifacts
 	}
 	return m
 }

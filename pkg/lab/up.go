@@ -13,18 +13,21 @@ import (
 )
 
 const (
-	roleMaster = "kube-master"
-	roleWorker = "kube-minion"
-	roleEtcd   = "etcd"
+	roleMaster   = "kube-master"
+	roleWorker   = "kube-minion"
+	roleEtcd     = "etcd"
+	roleBalancer = "lb"
 )
 
 // Shape says what Up makes besides the host admin.
 type Shape struct {
-	Masters, Workers, Etcd int
+	Masters, Workers, Etcd, Balancers int
 	// Versions go into the pillar.
 	Versions Choice
 	// SecondNetwork gives every host an eth1.
 	SecondNetwork bool
+	// Disks gives every host an empty /dev/vdb.
+	Disks bool
 	// Bare starts no daemon and enrols no host.
 	Bare bool
 }
@@ -73,7 +76,7 @@ func (l *Lab) raise(ctx context.Context, r *record, binaries []string) error {
 	if err := l.networkSwitch().Create(r.Networks); err != nil {
 		return err
 	}
-	if err := writeLayer(l.path("layer"), binaries); err != nil {
+	if err := writeLayer(l.path("layer"), r.Parts.RootFS, binaries); err != nil {
 		return err
 	}
 	l.report("booting %d hosts", len(r.Hosts))
@@ -110,7 +113,7 @@ func (s Shape) plan() (*record, error) {
 	if err := checkVersions(s.Versions); err != nil {
 		return nil, err
 	}
-	r := &record{Networks: 1, Bare: s.Bare}
+	r := &record{Networks: 1, Disks: s.Disks, Bare: s.Bare}
 	if s.SecondNetwork {
 		r.Networks = 2
 	}
@@ -124,6 +127,7 @@ func (s Shape) plan() (*record, error) {
 		{"masters", "m", roleMaster, s.Masters},
 		{"workers", "w", roleWorker, s.Workers},
 		{"etcd hosts", "e", roleEtcd, s.Etcd},
+		{"load balancers", "lb", roleBalancer, s.Balancers},
 	} {
 		if kind.count < 0 {
 			return nil, exit.Usage(fmt.Errorf("the number of %s cannot be %d", kind.what, kind.count))

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/hakube/hakube/deploy"
 	"github.com/hakube/hakube/test/labtest"
 )
 
@@ -31,6 +32,7 @@ func TestLabHosts(t *testing.T) {
 		{"exec", checkLabExec},
 		{"isolation", checkLabIsolation},
 		{"containers and reboot", checkLabContainersAndReboot},
+		{"packages", checkLabPackages},
 		{"power", checkLabPower},
 		{"partition", checkLabPartition},
 		{"add", checkLabAdd},
@@ -116,11 +118,13 @@ func checkLabContainersAndReboot(t *testing.T, l *labtest.Lab) {
 		sysctl -w net.ipv4.ip_default_ttl=99
 		touch /root/kept /run/lost`)
 	containers := map[string]string{
-		"ctr run --rm lab.test/busybox:1 plain echo ran":                                                  "ran",
-		"ctr run --rm --privileged lab.test/busybox:1 privileged echo ran":                                "ran",
-		"ctr run --rm --runc-systemd-cgroup --cgroup system.slice:lab:s lab.test/busybox:1 s echo ran":    "ran",
-		"ctr run --rm --read-only $(ctr images ls -q | grep haproxy) h haproxy -v | grep -o ^HAProxy":     "HAProxy",
-		"ctr run --rm --read-only $(ctr images ls -q | grep coredns) c /coredns -version | grep -o ^Core": "Core",
+		"ctr run --rm lab.test/busybox:1 plain echo ran":                                                   "ran",
+		"ctr run --rm --privileged lab.test/busybox:1 privileged echo ran":                                 "ran",
+		"ctr run --rm --runc-systemd-cgroup --cgroup system.slice:lab:s lab.test/busybox:1 s echo ran":     "ran",
+		"ctr run --rm --read-only $(ctr images ls -q | grep haproxy) h haproxy -v | grep -o ^HAProxy":      "HAProxy",
+		"ctr run --rm --read-only $(ctr images ls -q | grep coredns) c /coredns -version | grep -o ^Core":  "Core",
+		"ctr run --rm --read-only $(ctr images ls -q | grep /dex) d dex version | grep -o ^Dex":            "Dex",
+		"ctr run --rm --read-only $(ctr images ls -q | grep traefik) t traefik version | grep -o ^Version": "Version",
 	}
 	wantLabOutput(t, l, "admin", containers)
 
@@ -138,6 +142,26 @@ func checkLabContainersAndReboot(t *testing.T, l *labtest.Lab) {
 		"sysctl -n net.ipv4.ip_default_ttl":           "64",
 		"ip -4 -br address | grep -o '10[.][0-9.]*/'": "10.77.0.10/\n10.78.0.10/",
 		"ping -c1 -W5 10.77.0.11 | grep -c ttl=":      "1",
+	})
+}
+
+func checkLabPackages(t *testing.T, l *labtest.Lab) {
+	var pins struct{ Installable []string }
+	text, err := deploy.Files.ReadFile("lab/pins.json")
+	if err := errors.Join(err, json.Unmarshal(text, &pins)); err != nil || len(pins.Installable) == 0 {
+		t.Fatalf("no installable packages are pinned: %v", err)
+	}
+	l.Sh(t, "w1", `
+		apt-get update --error-on=any
+		for name in `+strings.Join(pins.Installable, " ")+`; do apt-get install --simulate --reinstall "$name"; done
+		apt-get purge -y keepalived
+		test ! -e /usr/sbin/keepalived
+		apt-get install -y keepalived nginx`)
+	wantLabOutput(t, l, "w1", map[string]string{
+		"curl -s 127.0.0.1 | grep -o '<h1>.*'":                "<h1>Welcome to nginx!</h1>",
+		"ls /usr/sbin/keepalived":                             "/usr/sbin/keepalived",
+		"apt-get update --print-uris | cut -d: -f1 | sort -u": "'file",
+		"findmnt -no OPTIONS /media/packages | cut -d, -f1":   "ro",
 	})
 }
 
@@ -191,8 +215,36 @@ func checkLabAdd(t *testing.T, l *labtest.Lab) {
 	wantLabRefusal(t, l, 2, "not a host name", "add", "../w1")
 }
 
+func TestLabDisks(t *testing.T) {
+	l := labtest.Start(t, "--bare", "--masters", "0", "--workers", "0", "--lbs", "1", "--disks")
+	l.Sh(t, "lb1", `
+		apt-get update && apt-get install -y e2fsprogs
+		mkfs.ext4 -q /dev/vdb
+		echo "UUID=$(blkid -s UUID -o value /dev/vdb) /mnt ext4 defaults 0 0" >>/etc/fstab
+		mount /mnt
+		echo kept >/mnt/note`)
+	kept := map[string]string{"cat /mnt/note": "kept", "readlink -f /dev/disk/by-uuid/*": "/dev/vdb", "systemctl is-system-running": "running"}
+	l.Reboot(t, "lb1")
+	wantLabOutput(t, l, "lb1", kept)
+	l.MustRun(t, "crash", "lb1")
+	l.MustRun(t, "start", "lb1")
+	wantLabOutput(t, l, "lb1", kept)
+
+	l.Sh(t, "admin", `
+		systemctl start containerd
+		ctr images import /srv/hakube/artifacts/*/images/lab.test_busybox_1.tar`)
+	others := l.Must(t, "lb1", "stat", "-c", "%Hr %Lr", "/dev/vdb")
+	wantLabOutput(t, l, "admin", map[string]string{
+		"blockdev --getsize64 /dev/vdb; blkid /dev/vdb || true":                                     "8589934592",
+		"mknod /root/others b " + others + "; head -c1 /root/others 2>&1 | grep -c 'not permitted'": "1",
+		"mknod /root/disk b 60 0; cat /root/disk 2>&1 | grep -c 'not permitted'":                    "1",
+		"ctr run --rm lab.test/busybox:1 plain echo ran":                                            "ran",
+		"ctr run --rm --privileged lab.test/busybox:1 privileged echo ran":                          "ran",
+	})
+}
+
 func TestLabDownLeavesNothing(t *testing.T) {
-	up := []string{"up", "--bare", "--masters", "0", "--workers", "1"}
+	up := []string{"up", "--bare", "--masters", "0", "--workers", "1", "--disks"}
 	for name, damage := range map[string]func(*testing.T, *labtest.Lab){
 		"with a container running": func(t *testing.T, l *labtest.Lab) {
 			l.MustRun(t, up...)
@@ -205,6 +257,7 @@ func TestLabDownLeavesNothing(t *testing.T) {
 		},
 		"with its supervisors killed": func(t *testing.T, l *labtest.Lab) {
 			l.MustRun(t, up...)
+			l.Sh(t, "w1", "apt-get update && apt-get install -y e2fsprogs && mkfs.ext4 -q /dev/vdb && mount /dev/vdb /mnt")
 			for _, pid := range labSupervisors(l) {
 				if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 					t.Fatal(err)
@@ -240,7 +293,7 @@ func TestLabDownLeavesNothing(t *testing.T) {
 				t.Fatalf("the lab's network namespaces: %v, %v", namespaces, err)
 			}
 			id := strings.TrimSuffix(filepath.Base(namespaces[0]), ".netns")
-			if found := labTraces(l, id); len(found) < 4 {
+			if found := labTraces(l, id); len(found) < 4 || !strings.Contains(fmt.Sprint(found), "loop device") {
 				t.Fatalf("the search for traces misses a lab that is up: it finds %q", found)
 			}
 			l.MustRun(t, "down")
@@ -251,7 +304,7 @@ func TestLabDownLeavesNothing(t *testing.T) {
 	}
 }
 
-// labTraces lists the lab's folder, cgroups, supervisors, and the processes that see its mounts.
+// labTraces lists the lab's folder, cgroups, loop devices, supervisors, and the processes that see its mounts.
 func labTraces(l *labtest.Lab, id string) []string {
 	var found []string
 	if _, err := os.Stat(l.Dir); !errors.Is(err, fs.ErrNotExist) {
@@ -263,6 +316,12 @@ func labTraces(l *labtest.Lab, id string) []string {
 		}
 		return nil
 	})
+	attached, _ := filepath.Glob("/sys/block/loop*/loop/backing_file")
+	for _, path := range attached {
+		if file, _ := os.ReadFile(path); strings.Contains(string(file), filepath.Base(l.Dir)+"/") {
+			found = append(found, "loop device "+path)
+		}
+	}
 	for _, pid := range labSupervisors(l) {
 		found = append(found, fmt.Sprint("supervisor ", pid))
 	}

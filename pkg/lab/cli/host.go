@@ -38,7 +38,7 @@ func addCommand(out *format) *cobra.Command {
 	cmd := hostCommand(out, "add", "Boot and enrol one more host", func(l *lab.Lab, ctx context.Context, name string) error {
 		return l.Add(ctx, name, roles)
 	})
-	cmd.Flags().StringSliceVar(&roles, "roles", nil, "its roles, such as kube-master, kube-minion or etcd")
+	cmd.Flags().StringSliceVar(&roles, "roles", nil, "its roles, such as kube-master, kube-minion, etcd or lb")
 	return cmd
 }
 

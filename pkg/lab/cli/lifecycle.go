@@ -25,7 +25,7 @@ func prepareCommand(out *format) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			text := fmt.Sprintf("root filesystem\t%s\nartifacts\t%s\n", parts.RootFS, parts.Artifacts)
+			text := fmt.Sprintf("root filesystem\t%s\npackages\t%s\nartifacts\t%s\n", parts.RootFS, parts.Packages, parts.Artifacts)
 			return out.print(cmd.OutOrStdout(), parts, text)
 		}),
 	}
@@ -53,8 +53,10 @@ func upCommand(out *format) *cobra.Command {
 	flags.IntVar(&shape.Masters, "masters", 3, "hosts m1, m2, ... with the role kube-master")
 	flags.IntVar(&shape.Workers, "workers", 2, "hosts w1, w2, ... with the role kube-minion")
 	flags.IntVar(&shape.Etcd, "etcd", 0, "hosts e1, e2, ... with the role etcd")
+	flags.IntVar(&shape.Balancers, "lbs", 0, "hosts lb1, lb2, ... with the role lb")
 	versionFlags(cmd, &shape.Versions)
 	flags.BoolVar(&shape.SecondNetwork, "second-network", false, "give every host an eth1 on 10.78.0.0/24")
+	flags.BoolVar(&shape.Disks, "disks", false, "give every host an empty second disk, /dev/vdb")
 	flags.BoolVar(&shape.Bare, "bare", false, "only boot the hosts: start no master and enrol nothing")
 	return cmd
 }

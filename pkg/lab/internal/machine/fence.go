@@ -2,6 +2,8 @@ package machine
 
 import (
 	specs "github.com/opencontainers/runtime-spec/specs-go"
+
+	"github.com/hakube/hakube/pkg/lab/internal/loop"
 )
 
 // capabilities are what systemd and a nested container runtime need. Left out
@@ -32,17 +34,39 @@ func refusedCalls() *specs.LinuxSeccomp {
 // deviceRules keep hosts from disks and from the character devices that steer
 // the real machine. They deny rather than allow because, under cgroup v1, a
 // privileged pod can start only beneath a parent that allows by default.
-func deviceRules() []specs.LinuxDeviceCgroup {
+func deviceRules(disks []specs.LinuxDeviceCgroup) []specs.LinuxDeviceCgroup {
 	deny := func(major int64, minor *int64) specs.LinuxDeviceCgroup {
 		return specs.LinuxDeviceCgroup{Type: "c", Major: &major, Minor: minor, Access: "rw"}
 	}
-	return []specs.LinuxDeviceCgroup{
+	return append([]specs.LinuxDeviceCgroup{
 		{Allow: true, Type: "a", Access: "rwm"},
-		{Type: "b", Access: "rw"},
 		deny(1, new(int64(11))),   // the kernel's log
 		deny(4, nil),              // consoles and serial lines
 		deny(10, new(int64(130))), // the watchdog
 		deny(10, new(int64(236))), // device-mapper
 		deny(10, new(int64(237))), // loop devices
+	}, disks...)
+}
+
+func denyAllDisks() []specs.LinuxDeviceCgroup {
+	return []specs.LinuxDeviceCgroup{{Type: "b", Access: "rw"}}
+}
+
+// denyDisksBut spares one loop device. A rule that denies can have no
+// exception, so the others are named: every major number that the kernel can
+// give out, and more loop devices than a machine is likely to have.
+func denyDisksBut(loopMinor int64) []specs.LinuxDeviceCgroup {
+	const majors, loopMinors = 512, 1024
+	var rules []specs.LinuxDeviceCgroup
+	for major := range int64(majors) {
+		if major != loop.Major {
+			rules = append(rules, specs.LinuxDeviceCgroup{Type: "b", Major: &major, Access: "rw"})
+		}
 	}
+	for minor := range int64(loopMinors) {
+		if minor != loopMinor {
+			rules = append(rules, specs.LinuxDeviceCgroup{Type: "b", Major: new(int64(loop.Major)), Minor: &minor, Access: "rw"})
+		}
+	}
+	return rules
 }

@@ -6,6 +6,7 @@
 //	disk/, work/           the overlay's upper layer and work folder
 //	root/                  the overlay, mounted in the supervisor's namespace alone
 //	volumes/               folders that may not lie on an overlay
+//	vdb                    the content of the second disk, if it has one
 //	config.json, init.pid  runc's bundle, and the first process of this boot
 //	supervisor.lock        locked while the supervisor lives
 //	partitioned            present while the machine is cut off
@@ -39,7 +40,9 @@ type Machine struct {
 	Layers []string
 	// Shares maps a path in the machine to a real folder shown there read-only.
 	Shares map[string]string
-	Port   network.Port
+	// SecondDisk labels the loop device that it has as /dev/vdb. Empty means none.
+	SecondDisk string
+	Port       network.Port
 }
 
 // Create makes the machine's disk, with its name and identity.
@@ -61,7 +64,7 @@ func (m Machine) Create() error {
 			return err
 		}
 	}
-	return nil
+	return m.createSecondDisk()
 }
 
 // Command prepares argv to run as root in the machine. With terminal, it gets

@@ -33,7 +33,7 @@ func (m Machine) spec() *specs.Spec {
 			CgroupsPath: m.Cgroup,
 			// A new network namespace would inherit the real machine's value.
 			Sysctl:        map[string]string{"net.ipv4.ip_forward": "0"},
-			Resources:     &specs.LinuxResources{Devices: deviceRules()},
+			Resources:     &specs.LinuxResources{Devices: deviceRules(denyAllDisks())},
 			Seccomp:       refusedCalls(),
 			ReadonlyPaths: []string{"/proc/acpi", "/proc/bus", "/proc/fs", "/proc/irq", "/proc/scsi", "/proc/sysrq-trigger"},
 			MaskedPaths:   []string{"/proc/kcore", "/sys/firmware"},

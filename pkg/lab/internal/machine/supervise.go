@@ -46,7 +46,11 @@ func (m Machine) writeBundle() error {
 	if err := unix.Mount("overlay", m.path("root"), "overlay", 0, layers); err != nil {
 		return fmt.Errorf("mounting an overlay in %s, which must not itself be on an overlay or NFS: %w", m.Dir, err)
 	}
-	config, err := json.MarshalIndent(m.spec(), "", "  ")
+	spec := m.spec()
+	if err := m.plugSecondDisk(spec.Linux); err != nil {
+		return err
+	}
+	config, err := json.MarshalIndent(spec, "", "  ")
 	if err != nil {
 		return err
 	}

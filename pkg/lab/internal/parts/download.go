@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"strings"
 	"time"
 
@@ -15,17 +16,17 @@ import (
 
 const (
 	downloadDeadline = 30 * time.Minute
-	maxChecksumFile  = 4 << 10
+	maxChecksumFile  = 64 << 10
 	maxDownload      = 1 << 30
 )
 
-// download saves url at path, and checks it against the SHA-256 sum that its
-// makers publish beside it.
-func download(ctx context.Context, url, path string) error {
+// download saves url as file, and checks it against the SHA-256 sum that its
+// makers publish at sums.
+func download(ctx context.Context, url, sums, file string) error {
 	ctx, cancel := context.WithTimeout(ctx, downloadDeadline)
 	defer cancel()
 	var published strings.Builder
-	if err := get(ctx, url+".sha256", maxChecksumFile, func(body io.Reader) error {
+	if err := get(ctx, sums, maxChecksumFile, func(body io.Reader) error {
 		_, err := io.Copy(&published, body)
 		return err
 	}); err != nil {
@@ -33,16 +34,26 @@ func download(ctx context.Context, url, path string) error {
 	}
 	hash := sha256.New()
 	if err := get(ctx, url, maxDownload, func(body io.Reader) error {
-		return files.WriteProgram(path, io.TeeReader(body, hash))
+		return files.WriteProgram(file, io.TeeReader(body, hash))
 	}); err != nil {
 		return err
 	}
-	// The sum may be followed by the file's name.
-	want, _, _ := strings.Cut(strings.TrimSpace(published.String()), " ")
+	want := publishedSum(published.String(), path.Base(url))
 	if got := hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(got, want) {
 		return fmt.Errorf("%s: its checksum is %s, but %.64q is published", url, got, want)
 	}
 	return nil
+}
+
+// publishedSum finds a file's sum in a list, or takes the only one there is.
+func publishedSum(sums, name string) string {
+	lines := strings.Split(strings.TrimSpace(sums), "\n")
+	for _, line := range lines {
+		if sum, file, _ := strings.Cut(line, " "); len(lines) == 1 || strings.TrimSpace(file) == name {
+			return sum
+		}
+	}
+	return ""
 }
 
 func get(ctx context.Context, url string, limit int64, read func(io.Reader) error) error {

@@ -33,6 +33,18 @@ func publish(releases fstest.MapFS, path string, content []byte, afterSum string
 	releases[path+".sha256"] = &fstest.MapFile{Data: fmt.Appendf(nil, "%x%s", sha256.Sum256(content), afterSum)}
 }
 
+func archiveOf(t *testing.T, member string) []byte {
+	t.Helper()
+	var archive bytes.Buffer
+	zipped := gzip.NewWriter(&archive)
+	members := tar.NewWriter(zipped)
+	content := fstest.MapFS{member: {Data: []byte("I am " + member)}}
+	if err := errors.Join(members.AddFS(content), members.Close(), zipped.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return archive.Bytes()
+}
+
 func wantPrograms(t *testing.T, entry cache.Entry, programs ...string) {
 	t.Helper()
 	out := t.TempDir()
@@ -70,19 +82,37 @@ func TestKubernetesFromItsMakers(t *testing.T) {
 func TestCoreDNSFromItsMakers(t *testing.T) {
 	releases := fstest.MapFS{}
 	for version, member := range map[string]string{"1.8.4": "coredns", "1.8.5": "README"} {
-		var archive bytes.Buffer
-		zipped := gzip.NewWriter(&archive)
-		members := tar.NewWriter(zipped)
-		content := fstest.MapFS{member: {Data: []byte("I am " + member)}}
-		if err := errors.Join(members.AddFS(content), members.Close(), zipped.Close()); err != nil {
-			t.Fatal(err)
-		}
 		name := fmt.Sprintf("coredns_%s_linux_%s.tgz", version, runtime.GOARCH)
-		publish(releases, "v"+version+"/"+name, archive.Bytes(), "  "+name+"\n")
+		publish(releases, "v"+version+"/"+name, archiveOf(t, member), "  "+name+"\n")
 	}
 	url := serve(t, releases)
 	wantPrograms(t, corednsEntry("1.8.4", url), "coredns")
 	wantFailure(t, corednsEntry("1.8.5", url), "holds no coredns")
+}
+
+func TestTraefikFromItsMakers(t *testing.T) {
+	releases, archive := fstest.MapFS{}, archiveOf(t, "traefik")
+	for version, listed := range map[string]string{"3.7.1": runtime.GOARCH, "3.7.2": "vax"} {
+		stem := "traefik_v" + version + "_"
+		sums := fmt.Appendf(nil, "%064d  %sdarwin_arm64.tar.gz\n%x  %[2]slinux_%[4]s.tar.gz\n", 0, stem, sha256.Sum256(archive), listed)
+		releases["v"+version+"/"+stem+"checksums.txt"] = &fstest.MapFile{Data: sums}
+		releases["v"+version+"/"+stem+"linux_"+runtime.GOARCH+".tar.gz"] = &fstest.MapFile{Data: archive}
+	}
+	url := serve(t, releases)
+	wantPrograms(t, traefikEntry("3.7.1", url), "traefik")
+	wantFailure(t, traefikEntry("3.7.2", url), `but "" is published`)
+}
+
+func FuzzPublishedSum(f *testing.F) {
+	f.Add("00  other\n11  mine\n")
+	f.Fuzz(func(t *testing.T, sums string) {
+		if got := publishedSum("22  mine.sig\n33  mine\n"+sums, "mine"); got != "33" {
+			t.Errorf("got %q", got)
+		}
+		if got := publishedSum(sums, "mine"); !strings.Contains(sums, got) || strings.ContainsAny(got, " \n") {
+			t.Errorf("got %q", got)
+		}
+	})
 }
 
 func TestMissingToolNamesItsPackage(t *testing.T) {

@@ -22,6 +22,12 @@ func (v Versions) HAProxyImage() string { return "lab.test/haproxy:" + v.HAProxy
 // CoreDNSImage is the reference of the CoreDNS image.
 func (v Versions) CoreDNSImage() string { return "lab.test/coredns:" + v.CoreDNS }
 
+// DexImage is the reference of the dex image.
+func (v Versions) DexImage() string { return "lab.test/dex:" + v.Dex }
+
+// TraefikImage is the reference of the Traefik image.
+func (v Versions) TraefikImage() string { return "lab.test/traefik:" + v.Traefik }
+
 // image is one program with the libraries it needs.
 type image struct {
 	reference       string
@@ -48,6 +54,15 @@ func labImages(from sources, v Versions) []image {
 		reference: v.CoreDNSImage(),
 		source:    filepath.Join(from.coredns, "coredns"), program: "coredns",
 		entrypoint: []string{"/coredns"},
+	}, {
+		reference: v.DexImage(),
+		source:    filepath.Join(from.dex, "dex"), program: "usr/local/bin/dex",
+		user: "1001:1001",
+		cmd:  []string{"dex", "serve", "/etc/dex/config.docker.yaml"},
+	}, {
+		reference: v.TraefikImage(),
+		source:    filepath.Join(from.traefik, "traefik"), program: "usr/local/bin/traefik",
+		entrypoint: []string{"/usr/local/bin/traefik"},
 	}, {
 		reference: "lab.test/busybox:1",
 		source:    busybox, program: "bin/busybox",

@@ -26,7 +26,7 @@ func kubernetesEntry(version, releases string) cache.Entry {
 			}
 			for _, program := range kubernetesPrograms {
 				url := fmt.Sprintf("%s/v%s/bin/linux/%s/%s", releases, version, runtime.GOARCH, program)
-				if err := download(ctx, url, filepath.Join(out, program)); err != nil {
+				if err := download(ctx, url, url+".sha256", filepath.Join(out, program)); err != nil {
 					return err
 				}
 			}

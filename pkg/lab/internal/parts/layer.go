@@ -88,6 +88,10 @@ func neededBy(program string) ([]string, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
+	// The first section is never a real one, but patchelf leaves a broken copy of the dynamic one there.
+	if len(file.Sections) > 0 {
+		file.Sections[0].Type = elf.SHT_NULL
+	}
 	libraries, err := file.ImportedLibraries()
 	if err != nil {
 		return nil, err

@@ -1,5 +1,6 @@
 // Package parts fetches and builds what a lab is made of: the hosts' root
-// filesystem, and the folder of binaries and images that the master sends out.
+// filesystem, the packages that they can install, and the folder of binaries
+// and images that the master sends out.
 package parts
 
 import (
@@ -17,6 +18,7 @@ import (
 // Set is a matching set of parts in the cache.
 type Set struct {
 	RootFS    string   `json:"rootfs"`
+	Packages  string   `json:"packages"`
 	Artifacts string   `json:"artifacts"`
 	Versions  Versions `json:"versions"`
 }
@@ -30,20 +32,25 @@ type Versions struct {
 	Runc       string `json:"runc"`
 	CNI        string `json:"cni"`
 	HAProxy    string `json:"haproxy"`
+	Dex        string `json:"dex"`
+	Traefik    string `json:"traefik"`
 }
 
-// pins is deploy/lab/pins.json. etcd is pinned by its Go module beside it.
+// pins is deploy/lab/pins.json. etcd and dex are pinned by their Go modules beside it.
 type pins struct {
-	Kubernetes string   `json:"kubernetes"`
-	CoreDNS    string   `json:"coredns"`
-	Debian     string   `json:"debian"`
-	Packages   []string `json:"packages"`
+	Kubernetes string `json:"kubernetes"`
+	CoreDNS    string `json:"coredns"`
+	Traefik    string `json:"traefik"`
+	Debian     string `json:"debian"`
+	// Packages are installed in every host; Installable ones can be.
+	Packages    []string `json:"packages"`
+	Installable []string `json:"installable"`
 }
 
 // sources are the cache entries that the artifact folder is drawn from.
 type sources struct {
-	rootfs, coredns  string
-	kubernetes, etcd releases
+	rootfs, coredns, dex, traefik string
+	kubernetes, etcd              releases
 }
 
 // releases are the cache entries of a component, by version.
@@ -63,27 +70,41 @@ func Prepare(ctx context.Context, c cache.Cache, choice Choice) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
+	dex, err := readDexModule()
+	if err != nil {
+		return Set{}, err
+	}
 
 	versions := Versions{
 		Kubernetes: cmp.Or(choice.Kubernetes, pinned.Kubernetes),
 		Etcd:       cmp.Or(choice.Etcd, etcd.version),
 		CoreDNS:    pinned.CoreDNS,
+		Dex:        dex.version,
+		Traefik:    pinned.Traefik,
 	}
 	from := sources{
 		kubernetes: releases{pinned.Kubernetes: new(string), versions.Kubernetes: new(string)},
 		etcd:       releases{etcd.version: new(string), versions.Etcd: new(string)},
 	}
 	entries := map[*string]cache.Entry{
-		&from.rootfs:  rootfsEntry(pinned.Debian, pinned.Packages),
 		&from.coredns: corednsEntry(pinned.CoreDNS, corednsReleases),
+		&from.dex:     dex.entry(),
+		&from.traefik: traefikEntry(pinned.Traefik, traefikReleases),
 	}
 	for version, dir := range from.kubernetes {
 		entries[dir] = kubernetesEntry(version, kubernetesReleases)
 	}
 	for version, dir := range from.etcd {
-		entries[dir] = etcd.at(version).entry()
+		entries[dir] = etcdAt(etcd, version).entry()
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
+	var packages string
+	group.Go(func() (err error) {
+		if from.rootfs, err = c.Ensure(groupCtx, rootfsEntry(pinned.Debian, pinned.Packages)); err == nil {
+			packages, err = c.Ensure(groupCtx, repositoryEntry(pinned.Debian, from.rootfs, pinned.Installable))
+		}
+		return err
+	})
 	for dir, entry := range entries {
 		group.Go(func() (err error) {
 			*dir, err = c.Ensure(groupCtx, entry)
@@ -98,7 +119,7 @@ func Prepare(ctx context.Context, c cache.Cache, choice Choice) (Set, error) {
 		return Set{}, err
 	}
 	artifacts, err := c.Ensure(ctx, artifactsEntry(from, versions))
-	return Set{RootFS: from.rootfs, Artifacts: artifacts, Versions: versions}, err
+	return Set{RootFS: from.rootfs, Packages: packages, Artifacts: artifacts, Versions: versions}, err
 }
 
 func readPins() (pins, error) {

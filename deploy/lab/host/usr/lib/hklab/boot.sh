@@ -34,5 +34,11 @@ if [ ! -e /sys/fs/cgroup/cgroup.controllers ]; then
 	echo "$mounted" | show /proc/cgroups
 fi
 
+# There is no udev to name the second disk by its filesystem.
+if [ -b /dev/vdb ] && uuid=$(blkid --probe --match-tag UUID --output value /dev/vdb) && [ -n "$uuid" ]; then
+	mkdir -p /dev/disk/by-uuid
+	ln -s ../../vdb "/dev/disk/by-uuid/$uuid"
+fi
+
 mount --make-rshared /
 exec /sbin/init

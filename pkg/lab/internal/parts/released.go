@@ -16,22 +16,35 @@ import (
 	"github.com/hakube/hakube/pkg/lab/internal/files"
 )
 
-const corednsReleases = "https://github.com/coredns/coredns/releases/download"
+const (
+	corednsReleases = "https://github.com/coredns/coredns/releases/download"
+	traefikReleases = "https://github.com/traefik/traefik/releases/download"
+)
 
 func corednsEntry(version, releases string) cache.Entry {
+	url := fmt.Sprintf("%s/v%[2]s/coredns_%[2]s_linux_%s.tgz", releases, version, runtime.GOARCH)
+	return releasedEntry("coredns", version, url, url+".sha256")
+}
+
+func traefikEntry(version, releases string) cache.Entry {
+	stem := fmt.Sprintf("%s/v%[2]s/traefik_v%[2]s_", releases, version)
+	return releasedEntry("traefik", version, stem+"linux_"+runtime.GOARCH+".tar.gz", stem+"checksums.txt")
+}
+
+// releasedEntry is one program, from conda-forge or else from its makers' archive at url.
+func releasedEntry(program, version, url, sums string) cache.Entry {
 	return cache.Entry{
-		Name:   "coredns-" + version,
+		Name:   program + "-" + version,
 		Recipe: []string{runtime.GOARCH},
 		Build: func(ctx context.Context, out, scratch string) error {
 			if haveConda() {
-				return fromConda(ctx, []string{"coredns"}, version, []string{"coredns"}, out, scratch)
+				return fromConda(ctx, []string{program}, version, []string{program}, out, scratch)
 			}
-			url := fmt.Sprintf("%s/v%[2]s/coredns_%[2]s_linux_%s.tgz", releases, version, runtime.GOARCH)
-			archive := filepath.Join(scratch, "coredns.tgz")
-			if err := download(ctx, url, archive); err != nil {
+			archive := filepath.Join(scratch, "archive")
+			if err := download(ctx, url, sums, archive); err != nil {
 				return err
 			}
-			if err := extractProgram(archive, "coredns", out); err != nil {
+			if err := extractProgram(archive, program, out); err != nil {
 				return fmt.Errorf("%s: %w", url, err)
 			}
 			return nil
