@@ -5,6 +5,9 @@
 {%- set runs_pods = 'kube-master' in node.roles or 'kube-minion' in node.roles %}
 include:
   - hakube.machine
+{%- if 'etcd' in node.roles %}
+  - etcd.revoked
+{%- endif %}
 {%- if runs_pods %}
   - haproxy
   - pod-network
