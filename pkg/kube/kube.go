@@ -52,6 +52,8 @@ type feature struct {
 func New(parts master.Parts) (_ master.Extension, err error) {
 	k := &kube{Parts: parts, started: time.Now(), vault: certs.NewVault(parts.Store), turns: map[string]chan struct{}{}}
 	k.serials = &revoke.Ledger{Store: parts.Store}
+	// These hold passwords, and only the master reads them.
+	parts.Library.Withhold("dex:ldap", "dex:oidc", "dex:users")
 	k.gate = gate.New(parts.Locks, k.probeGuarded)
 	for _, c := range guarded {
 		k.turns[c.unit] = make(chan struct{}, 1)

@@ -5,6 +5,7 @@
 //	             "epoch", "backups"  EpochRecord, BackupRecord
 //	authorities  NAME                AuthorityRecord
 //	keys         NAME                KeyListRecord
+//	             "dex"               DexRecord
 //	leaves       NODE/PROFILE        LeafRecord
 //	rotations    "authorities"       Rotation, while one is under way
 //	minions      ID                  MinionRecord

@@ -50,6 +50,8 @@ func (j *judge) certificates() {
 			j.unwell("hkmaster orch run rotate-ca", "the authority %s expires at %s", c.GetName(), expires)
 		case c.GetKind() == hakubev1.CertificateKind_CERTIFICATE_KIND_MINION:
 			j.unwell("hkmaster cert list", "the minion %s has not renewed its certificate, which expires at %s", c.GetHolder(), expires)
+		case c.GetHolder() == "":
+			j.unwell("hkmaster orch run renew-"+c.GetName(), "the certificate of %s has not been renewed, and expires at %s", c.GetName(), expires)
 		default:
 			j.unwell("hkmaster orch run renew", "the certificate %s of %s has not been renewed, and expires at %s", c.GetName(), c.GetHolder(), expires)
 		}

@@ -43,6 +43,7 @@ type Library struct {
 	fleet     *fleet.Fleet
 	roots     Roots
 	templates jinja.Cache
+	withheld  []string
 
 	mu      sync.Mutex
 	recent  []*bundle
@@ -64,6 +65,9 @@ func Open(s *store.Store, f *fleet.Fleet, roots Roots) (*Library, error) {
 	l.cluster, err = l.loadMap(applied.GetPlan().GetMapDigest())
 	return l, err
 }
+
+// Withhold names pillar keys, as in "a:b", that no minion is sent. It must be called before any view is made.
+func (l *Library) Withhold(keys ...string) { l.withheld = append(l.withheld, keys...) }
 
 // Cluster gives the committed map, which must not be changed, and its digest.
 // The map is nil until a cluster is planned.
@@ -114,7 +118,7 @@ func (l *Library) With(files *Files, plan *hakubev1.RunPlan) (*View, error) {
 }
 
 func (l *Library) committed(files func() (*Files, error)) *View {
-	v := &View{Members: l.fleet.Members(), Files: files}
+	v := &View{Members: l.fleet.Members(), Files: files, withheld: l.withheld}
 	v.Cluster, v.MapDigest = l.Cluster()
 	return v
 }

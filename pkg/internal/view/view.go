@@ -19,6 +19,8 @@ type View struct {
 	Cluster   *hakubev1.ClusterMap
 	MapDigest string
 	Files     func() (*Files, error)
+
+	withheld []string
 }
 
 // Member gives the member with that id.
@@ -57,9 +59,26 @@ func (v *View) Context(id, function string) (*hakubev1.JobContext, error) {
 	if err != nil {
 		return nil, refusal.BadInput("the pillar does not render: %w", err)
 	}
+	data = without(data, v.withheld)
 	context.TreeDigest, context.MapDigest, context.Decrypted = files.tree.digest, v.MapDigest, secret.Decrypted(data)
 	context.PillarJson, err = value.ToJSON(data)
 	return context, err
+}
+
+func without(pillar *value.Dict, keys []string) *value.Dict {
+	pillar = pillar.Clone()
+	for _, key := range keys {
+		inner := pillar
+		parts := strings.Split(key, ":")
+		for _, heading := range parts[:len(parts)-1] {
+			found, _ := inner.Get(heading)
+			inner, _ = found.(*value.Dict)
+		}
+		if inner != nil {
+			inner.Delete(parts[len(parts)-1])
+		}
+	}
+	return pillar
 }
 
 func usesFiles(function string) bool {
