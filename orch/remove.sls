@@ -38,3 +38,6 @@ Update the nodes' labels and taints:
 Update CoreDNS:
   kube.apply:
     - manifests: [salt://coredns]
+
+Update Traefik:
+  kube.deploy_traefik: []

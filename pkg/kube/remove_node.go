@@ -21,7 +21,7 @@ func (k *kube) removeNode(ctx context.Context, s *orchestrate.Step, args *remova
 		return "", err
 	}
 	id, summary := args.Node, args.Node+" is cleaned and forgotten"
-	if k.committed().cluster.Node(id).HasRole(plan.Master, plan.Worker, plan.Etcd) {
+	if k.committed().cluster.Node(id).HasRole(plan.Roles()...) {
 		return "", fmt.Errorf("%s still has a role in the cluster", id)
 	}
 	if err := k.clean(ctx, s, args); err != nil && (!args.Force || ctx.Err() != nil) {

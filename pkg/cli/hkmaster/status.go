@@ -48,6 +48,7 @@ type nodeJSON struct {
 	Health     map[string]string `json:"health"`
 	EtcdLeader bool              `json:"etcd_leader,omitempty"`
 	Versions   map[string]string `json:"versions,omitempty"`
+	Holds      []string          `json:"virtual_addresses,omitempty"`
 }
 
 func (c commands) status() *cobra.Command {
@@ -114,7 +115,7 @@ func statusOf(f standing.Facts) statusJSON {
 	}
 	s.Nodes = each(f.Cluster.GetNodes(), func(n *hakubev1.NodeStatus) nodeJSON {
 		node := n.GetNode()
-		return nodeJSON{node.GetId(), node.GetName(), node.GetAddress(), node.GetRoles(), n.GetKubeletVersion(), n.GetHealth(), n.GetEtcdLeader(), node.GetVersions()}
+		return nodeJSON{node.GetId(), node.GetName(), node.GetAddress(), node.GetRoles(), n.GetKubeletVersion(), n.GetHealth(), n.GetEtcdLeader(), node.GetVersions(), n.GetVirtualAddresses()}
 	})
 	for _, drift := range f.Cluster.GetDrift() {
 		s.Drift[drift.GetMinion()] = texts(drift.GetStates())
@@ -159,6 +160,11 @@ func (o operator) printStatus(s statusJSON) {
 	} else {
 		o.say("Snapshot  %s", stamp(s.LastSnapshot))
 		o.say("Drift     on %d nodes; last check of all: %s", len(s.Drift), stamp(s.DriftChecked))
+		for _, n := range s.Nodes {
+			if len(n.Holds) > 0 {
+				o.say("Balancer  %s holds %s", n.ID, strings.Join(n.Holds, " and "))
+			}
+		}
 		o.say("Cluster   Kubernetes %s and etcd %s, at %s\n", s.Kubernetes, s.Etcd, s.API)
 		table(o, "NODE\tADDRESS\tROLES\tKUBELET\tREADY\tAPI\tETCD", s.Nodes, nodeRow)
 	}

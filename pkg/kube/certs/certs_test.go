@@ -179,7 +179,9 @@ func contents(vault *Vault) map[string]string {
 		all[name] = string(must(vault.Authority(name)).TrustPEM())
 	}
 	for name := range secrets {
-		all[name] = string(must(vault.Secret(testCluster(), master, name)))
+		c := testCluster()
+		c.Node("m1").Roles = secrets[name].roles
+		all[name] = string(must(vault.Secret(c, Holder{"m1", secrets[name].roles}, name)))
 	}
 	return all
 }
@@ -233,5 +235,19 @@ func TestKeyListsServeARotation(t *testing.T) {
 	_, entry, _ := bytes.Cut(must(encryptionConfig([][]byte{older})), []byte("keys:\n"))
 	if both := must(encryptionConfig([][]byte{newer, older})); !bytes.HasSuffix(both, entry) || bytes.Count(both, []byte("secret: ")) != 2 {
 		t.Error("a key's name depends on its place in the list")
+	}
+}
+
+func TestOnlyBalancersHaveTheirPassword(t *testing.T) {
+	vault, c, roles := NewVault(open(t, t.TempDir())), testCluster(), []string{plan.Master, plan.Balancer}
+	c.Node("e1").Roles = []string{plan.Balancer}
+	if _, err := vault.Secret(c, Holder{"m1", roles}, "vrrp-password"); err == nil {
+		t.Error("a master has the balancers' password")
+	}
+	if _, err := vault.Secret(c, Holder{"e1", roles}, "encryption-config"); err == nil {
+		t.Error("a balancer has the masters' key")
+	}
+	if line := strings.Fields(string(must(vault.Secret(c, Holder{"e1", roles}, "vrrp-password")))); len(line) != 2 || len(line[1]) != 8 {
+		t.Errorf("keepalived would not take %q", line)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hakube/hakube/pkg/internal/digest"
 	"github.com/hakube/hakube/pkg/internal/refusal"
+	"github.com/hakube/hakube/pkg/kube/plan"
 	"github.com/hakube/hakube/pkg/pki"
 	"github.com/hakube/hakube/pkg/store"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
@@ -16,24 +17,27 @@ import (
 
 // secret is a file made from one of the stored key lists.
 type secret struct {
-	list   string
+	list string
+	// roles entitle to it.
+	roles  []string
 	newKey func() ([]byte, error)
 	render func(keys [][]byte) ([]byte, error)
 }
 
 var secrets = map[string]secret{
-	"service-account-key":   {"service-account", newSigningKey, func(keys [][]byte) ([]byte, error) { return keys[0], nil }},
-	"service-account-trust": {"service-account", newSigningKey, publicKeys},
-	"encryption-config":     {"encryption", newEncryptionKey, encryptionConfig},
+	"service-account-key":   {"service-account", masters, newSigningKey, func(keys [][]byte) ([]byte, error) { return keys[0], nil }},
+	"service-account-trust": {"service-account", masters, newSigningKey, publicKeys},
+	"encryption-config":     {"encryption", masters, newEncryptionKey, encryptionConfig},
+	"vrrp-password":         {"vrrp", []string{plan.Balancer}, newVRRPPassword, vrrpPassword},
 }
 
-// Secret gives a file that all masters share, and that no one else may have.
+// Secret gives a file that the nodes of one role share, and that no one else may have.
 func (v *Vault) Secret(c *hakubev1.ClusterMap, who Holder, name string) ([]byte, error) {
 	s, ok := secrets[name]
 	if !ok {
 		return nil, refusal.BadInput("there is no secret %.64q", name)
 	}
-	if err := who.entitled(c, masters, "secret", name); err != nil {
+	if err := who.entitled(c, s.roles, "secret", name); err != nil {
 		return nil, err
 	}
 	record := new(hakubev1.KeyListRecord)
@@ -94,4 +98,11 @@ resources:
 		config = fmt.Appendf(config, "            - {name: k%.8s, secret: %q}\n", digest.Of(key), base64.StdEncoding.EncodeToString(key))
 	}
 	return config, nil
+}
+
+// newVRRPPassword gives as many characters as VRRP has room for.
+func newVRRPPassword() ([]byte, error) { return []byte(rand.Text()[:8]), nil }
+
+func vrrpPassword(keys [][]byte) ([]byte, error) {
+	return fmt.Appendf(nil, "auth_pass %s\n", keys[0]), nil
 }
