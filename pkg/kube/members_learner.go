@@ -50,6 +50,11 @@ func (r *reshaping) add(ctx context.Context, node *hakubev1.ClusterNode) error {
 func (r *reshaping) train(ctx context.Context, node *hakubev1.ClusterNode, memberID uint64) error {
 	id := node.GetId()
 	r.step.Waiting("starting etcd on " + id)
+	for _, voter := range plan.IDs(r.committed().cluster.WithRole(plan.Etcd)) {
+		if err := r.applyFor(ctx, voter, "admit", memberID, "hakube.firewall"); err != nil {
+			return fmt.Errorf("opening the firewall of %s: %w", voter, err)
+		}
+	}
 	if err := r.applyFor(ctx, id, "vacate", memberID, "etcd.vacated"); err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func (k *kube) applyAPIServers(ctx context.Context, s *orchestrate.Step, limit t
 				continue
 			}
 			s.Waiting("updating the API server on " + id)
-			if err := s.Apply(ctx, id, orchestrate.Part{Name: apiServer.name, SLS: []string{apiServer.name}, Timeout: statesTimeout}); err != nil {
+			if err := s.Apply(ctx, id, orchestrate.Part{Name: apiServer.name, SLS: []string{apiServer.name, "hakube.firewall.untouched"}, Timeout: statesTimeout}); err != nil {
 				return fmt.Errorf("%s: %w", id, err)
 			}
 			w := nodeWait{step: s, what: apiServer.name, unit: apiServer.unit, waiting: []*hakubev1.ClusterNode{node}}

@@ -19,3 +19,4 @@ exclude:
   - id: {{ pki }}/etcd-ca.crt
   - id: /etc/kubernetes/manifests/haproxy.yaml
   - sls: containerd
+  - sls: hakube.time
