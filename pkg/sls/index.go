@@ -20,6 +20,7 @@ type match struct {
 	states   []*State
 	known    bool // something matched, if only what is excluded or empty
 	emptySLS bool
+	included bool // the SLS has no states of its own, so these are of what it includes
 }
 
 func newIndex(chunks []*chunk, files map[string]*loadedFile) *index {
@@ -44,7 +45,7 @@ func (x *index) find(s selector) match {
 		positions = x.bySLS.find(name)
 		if file := x.files[name]; file != nil && len(positions) == 0 {
 			positions = x.within(file, map[*loadedFile]bool{})
-			found.known, found.emptySLS = true, len(positions) == 0
+			found.known, found.included, found.emptySLS = true, true, len(positions) == 0
 		}
 	} else {
 		positions = x.byLabel.find(s.pattern)

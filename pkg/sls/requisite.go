@@ -111,6 +111,10 @@ func (c *compiler) linkReversed(from *State, ref reference, found match) {
 	if !found.known && !c.isElsewhereInTree(ref.selector) {
 		c.report(ref.at, "%s_in matches no state: %.80q", ref.kind, ref.String())
 	}
+	// As in Salt, it does not reach into what an SLS includes, which may be the very file that gives it.
+	if found.included {
+		return
+	}
 	given := Requisite{Kind: ref.kind, Ref: from.Module + ": " + from.ID, At: ref.at, Targets: []*State{from}}
 	// As in Salt, the state that has the id hides those that only have the name.
 	hasID := func(s *State) bool { return s.ID == ref.pattern }
