@@ -21,8 +21,8 @@ func TestFunctionsThatOnlyShow(t *testing.T) {
 		{[]string{"state.show_sls", "main"}, "'test': [{'name': 'b'}, {'require': [{'file': 'a'}]}, 'nop']"},
 		{[]string{"state.show_lowstate"}, "[{'state': 'file', 'fun': 'managed', '__id__': 'a'"},
 		{[]string{"sys.list_functions", "pillar"}, "'pillar.get'"},
-		{[]string{"sys.list_state_functions", "cmd.*"}, "['cmd.run', 'cmd.script', 'cmd.wait']"},
-		{[]string{"sys.doc", "cmd.run"}, "cmd (string, required): The shell command."},
+		{[]string{"sys.list_state_functions", "cmd.*"}, "['cmd.run', 'cmd.script', 'cmd.wait', 'cmd.wait_script', 'cmd.watch']"},
+		{[]string{"sys.doc", "cmd.run"}, "cmd (command, required): The shell command."},
 		{[]string{"sys.state_doc", "file.managed"}, "replace (boolean, default true)"},
 		{[]string{"test.arg", "1", "k=[a]"}, "{'args': [1], 'kwargs': {'k': ['a']}}"},
 	} {

@@ -67,6 +67,7 @@ func (r *Registry) decode(state *sls.State) (*step, schema.Problems) {
 			own.SetAt(key, v, state.Args.Origin(key))
 		}
 	}
+	gatherVariables(own, definition)
 	problems := locate(state, schema.Decode(own, s.args))
 	if calls, ok := s.args.(*moduleArgs); ok && len(problems) == 0 {
 		problems = locate(state, calls.resolve(r))
@@ -84,35 +85,6 @@ func (r *Registry) decode(state *sls.State) (*step, schema.Problems) {
 		}
 	}
 	return s, problems
-}
-
-// findSlots refuses the arguments that Salt would replace with a function's result, lest they be taken for text.
-func findSlots(args *value.Dict) error {
-	var problems schema.Problems
-	for key, v := range args.All() {
-		if holdsSlot(v, 2) {
-			problems = append(problems, schema.Problem{
-				At: args.Origin(key), Key: value.Str(key), Message: "__slot__ is not supported; call the function from Jinja or from a template",
-			})
-		}
-	}
-	return problems.Err()
-}
-
-func holdsSlot(v value.Value, depth int) bool {
-	switch v := v.(type) {
-	case string:
-		return strings.HasPrefix(v, "__slot__:")
-	case *value.List:
-		return depth > 0 && slices.ContainsFunc(v.Items, func(item value.Value) bool { return holdsSlot(item, depth-1) })
-	case *value.Dict:
-		for _, item := range v.All() {
-			if depth > 0 && holdsSlot(item, depth-1) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 // checkMinion finds the states that ask what this minion cannot do.

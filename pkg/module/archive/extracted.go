@@ -5,16 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"regexp"
-	"slices"
-	"strconv"
+	"path/filepath"
 	"strings"
 
+	"github.com/hakube/hakube/pkg/internal/digest"
 	"github.com/hakube/hakube/pkg/module/internal/hostfile"
 	"github.com/hakube/hakube/pkg/module/internal/source"
-	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/state"
 	"github.com/hakube/hakube/pkg/value"
 )
@@ -22,41 +19,8 @@ import (
 // Module returns the archive state.
 func Module() state.Module {
 	return state.Module{States: []state.Definition{
-		state.Define("archive.extracted", "Unpack a zip or tar (plain, gzip, bzip2) archive, unless all its paths exist.", extracted),
+		state.Define("archive.extracted", "Unpack a zip or tar (plain, gzip, bzip2, xz, zstd) archive, unless all its paths exist.", extracted),
 	}}
-}
-
-type extractedArgs struct {
-	Name string `arg:"name,required" doc:"The directory to unpack into; it is made with its parents."`
-	source.Args
-	Format          string `arg:"archive_format" doc:"tar or zip; by default told from the content."`
-	IfMissing       string `arg:"if_missing" doc:"Do nothing, not even read the source, if this path exists."`
-	EnforceToplevel bool   `arg:"enforce_toplevel" default:"true" doc:"Refuse an archive that has more than one directory at its top."`
-	Overwrite       bool   `arg:"overwrite" doc:"Unpack even if all paths exist."`
-	Options         string `arg:"options" doc:"Only --strip-components=N."`
-	User            string `arg:"user" doc:"The owner of what is unpacked. Owners in the archive are not used."`
-	Group           string `arg:"group" doc:"Its group."`
-
-	strip int
-}
-
-var stripOption = regexp.MustCompile(`^--strip(?:-components)?[= ](\d{1,3})$`)
-
-// Validate implements schema's check of a whole struct.
-func (a *extractedArgs) Validate() error {
-	var problems schema.Problems
-	if len(a.Source) == 0 {
-		problems = append(problems, schema.Problem{Key: "source", Message: "is required"})
-	}
-	if !slices.Contains([]string{"", "tar", "zip"}, a.Format) {
-		problems = append(problems, schema.Problem{Key: "archive_format", Message: "must be tar or zip"})
-	}
-	if match := stripOption.FindStringSubmatch(strings.TrimSpace(a.Options)); match != nil {
-		a.strip, _ = strconv.Atoi(match[1])
-	} else if a.Options != "" {
-		problems = append(problems, schema.Problem{Key: "options", Message: "only --strip-components=N is supported"})
-	}
-	return problems.Err()
 }
 
 func extracted(ctx context.Context, env *state.Env, a *extractedArgs) (*state.Plan, error) {
@@ -70,7 +34,11 @@ func extracted(ctx context.Context, env *state.Env, a *extractedArgs) (*state.Pl
 	if err != nil {
 		return nil, err
 	}
-	content, err := a.Read(ctx, env)
+	read := a.Read
+	if a.KeepSource {
+		read = a.ReadKept
+	}
+	content, err := read(ctx, env)
 	if err != nil {
 		return nil, err
 	}
@@ -82,15 +50,70 @@ func extracted(ctx context.Context, env *state.Env, a *extractedArgs) (*state.Pl
 	if err != nil {
 		return nil, fmt.Errorf("archive %s: %w", content.Name, err)
 	}
-	absent, err := countAbsent(a.Name, members)
-	if err != nil || (absent == 0 && !a.Overwrite) {
-		return state.Unchanged("All files in the archive are already present"), err
+	found, err := surveyFolder(a.Name, members, owner, a.Force || a.Clean || a.CleanParent)
+	if err != nil {
+		return nil, err
+	}
+	note := a.note(env, content)
+	if len(found.absent) == 0 && !a.Overwrite && note.isCurrent() {
+		return a.planOwners(found, owner)
 	}
 	return &state.Plan{
 		Comment: content.Name + " extracted to " + a.Name,
-		Changes: value.DictOf("extracted_files", names(members)),
-		Apply:   func(ctx context.Context) error { return packed.unpack(ctx, a.Name, owner) },
+		Changes: value.DictOf("extracted_files", names(members, int(a.listed()))),
+		Apply: func(ctx context.Context) error {
+			err := packed.unpack(ctx, a.Name, members, found, owner)
+			if err == nil && (a.Clean || a.CleanParent) {
+				err = removeStrays(a.Name, members, a.CleanParent)
+			}
+			if err != nil {
+				return err
+			}
+			plan, err := a.planOwners(found, owner)
+			if err == nil && plan.Apply != nil {
+				err = plan.Apply(ctx)
+			}
+			return errors.Join(err, note.store())
+		},
 	}, nil
+}
+
+func (a *extractedArgs) planOwners(found survey, owner hostfile.Attributes) (*state.Plan, error) {
+	if a.OwnAll != "" {
+		if err := found.addMisowned(a.Name, a.ownAll(), owner); err != nil {
+			return nil, fmt.Errorf("enforce_ownership_on: %w", err)
+		}
+	}
+	if len(found.misowned) == 0 {
+		return state.Unchanged("All files in the archive are already present"), nil
+	}
+	return &state.Plan{
+		Comment: "Owners in " + a.Name + " updated",
+		Changes: value.DictOf("updated ownership", true),
+		Apply:   func(context.Context) error { return reown(a.Name, found.misowned, owner) },
+	}, nil
+}
+
+// note is a file that holds the digest of what was last unpacked. The zero note is always current.
+type note struct{ path, digest string }
+
+func (a *extractedArgs) note(env *state.Env, content source.Content) note {
+	if !a.HashUpdate {
+		return note{}
+	}
+	return note{filepath.Join(env.DataDir, "unpacked", digest.Of([]byte(filepath.Clean(a.Name)+"\x00"+content.URL))), digest.Of(content.Data)}
+}
+
+func (n note) isCurrent() bool {
+	stored, _ := os.ReadFile(n.path)
+	return string(stored) == n.digest
+}
+
+func (n note) store() error {
+	if n.path == "" {
+		return nil
+	}
+	return hostfile.Write(hostfile.File{Path: n.path, Content: []byte(n.digest), MakeDirs: true})
 }
 
 func hasOneTop(members []member) bool {
@@ -105,35 +128,7 @@ func hasOneTop(members []member) bool {
 	return true
 }
 
-// countAbsent also refuses, before anything is written, a path that is in the way or that leads out of dir.
-func countAbsent(dir string, members []member) (int, error) {
-	root, err := os.OpenRoot(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return len(members), nil
-	} else if err != nil {
-		return 0, err
-	}
-	defer func() { _ = root.Close() }()
-	absent := 0
-	for _, m := range members {
-		stat := root.Lstat
-		if m.mode.IsDir() {
-			stat = root.Stat
-		}
-		switch info, err := stat(m.name); {
-		case errors.Is(err, fs.ErrNotExist):
-			absent++
-		case err != nil:
-			return 0, fmt.Errorf("in %s: %w", dir, err)
-		case info.IsDir() != m.mode.IsDir():
-			return 0, fmt.Errorf("in %s, %s is a directory on one side and not on the other; remove it first", dir, m.name)
-		}
-	}
-	return absent, nil
-}
-
-func names(members []member) *value.List {
-	const maxListed = 100
+func names(members []member, maxListed int) *value.List {
 	list := value.NewList()
 	for _, m := range members[:min(len(members), maxListed)] {
 		list.Items = append(list.Items, strings.ToValidUTF8(m.name, "\ufffd"))

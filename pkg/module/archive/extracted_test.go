@@ -65,7 +65,7 @@ func TestUnsoundArchivesWriteNothing(t *testing.T) {
 		{"unexpected EOF", with(tar.Header{Name: "cut", Size: 100})},
 		{"invalid checksum", compressed.String()},
 		{"not a whole tar or zip", "<html>Not found</html>"},
-		{"xz and zstd", "\xfd7zXZ\x00"},
+		{"xz: ", "\xfd7zXZ\x00"},
 	} {
 		m := statetest.New(t, Module())
 		m.Source("a", c.data)

@@ -6,10 +6,15 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"time"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 )
 
 // archive is a packed file, and how to read it.
@@ -23,9 +28,10 @@ type archive struct {
 
 // member is one entry of an archive.
 type member struct {
-	name string
-	mode fs.FileMode
-	size int64
+	name     string
+	mode     fs.FileMode
+	size     int64
+	modified time.Time
 	// link is the target of a symbolic link, or the member that a hard link shares its content with.
 	link string
 }
@@ -34,23 +40,30 @@ func (m member) isSymlink() bool  { return m.mode&fs.ModeSymlink != 0 }
 func (m member) isHardLink() bool { return m.link != "" && !m.isSymlink() }
 
 // walkRaw visits the members as they are stored, unchecked.
-func (a archive) walkRaw(visit func(member, io.Reader) error) error {
+func (a archive) walkRaw(ctx context.Context, visit func(member, io.Reader) error) error {
 	startsWith := func(magic string) bool { return bytes.HasPrefix(a.data, []byte(magic)) }
 	var stream io.Reader = bytes.NewReader(a.data)
+	var err error
 	switch {
 	case a.format == "zip" || (a.format == "" && (startsWith("PK\x03\x04") || startsWith("PK\x05\x06"))):
-		return walkZip(a.data, visit)
+		return walkZip(a.data, func(m member, content io.Reader) error { return visit(m, a.metered(ctx, content)) })
 	case startsWith("\x1f\x8b"):
-		var err error
-		if stream, err = gzip.NewReader(stream); err != nil {
-			return err
-		}
+		stream, err = gzip.NewReader(stream)
 	case startsWith("BZh"):
 		stream = bzip2.NewReader(stream)
-	case startsWith("\xfd7zXZ") || startsWith("\x28\xb5\x2f\xfd"):
-		return errors.New("xz and zstd compression are not supported")
+	case startsWith("\xfd7zXZ"):
+		stream, err = xz.NewReader(stream, maxWindow)
+	case startsWith("\x28\xb5\x2f\xfd"):
+		var decoder *zstd.Decoder
+		if decoder, err = zstd.NewReader(stream, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow)); err == nil {
+			defer decoder.Close()
+			stream = decoder
+		}
 	}
-	return walkTar(stream, visit)
+	if err != nil {
+		return err
+	}
+	return walkTar(a.metered(ctx, stream), visit)
 }
 
 func walkTar(stream io.Reader, visit func(member, io.Reader) error) error {
@@ -64,7 +77,7 @@ func walkTar(stream io.Reader, visit func(member, io.Reader) error) error {
 		} else if err != nil {
 			return fmt.Errorf("not a whole tar or zip archive: %w", err)
 		}
-		m := member{name: header.Name, mode: header.FileInfo().Mode(), size: header.Size}
+		m := member{name: header.Name, mode: header.FileInfo().Mode(), size: header.Size, modified: header.ModTime}
 		switch header.Typeflag {
 		case tar.TypeXGlobalHeader:
 			continue
@@ -78,11 +91,18 @@ func walkTar(stream io.Reader, visit func(member, io.Reader) error) error {
 }
 
 func walkZip(data []byte, visit func(member, io.Reader) error) error {
+	// The reader holds the whole index in memory, so its entries are counted first.
+	if bytes.Count(data, []byte("PK\x01\x02")) > maxMembers {
+		return errTooMany
+	}
 	reader, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return err
 	}
 	for _, file := range reader.File {
+		if file.Flags&1 != 0 {
+			return fmt.Errorf("%.200q is encrypted, which is not supported", file.Name)
+		}
 		if err := visitZipped(file, visit); err != nil {
 			return err
 		}
@@ -97,7 +117,7 @@ func visitZipped(file *zip.File, visit func(member, io.Reader) error) error {
 	}
 	defer func() { _ = content.Close() }()
 	// Archives made on Windows claim that everyone may write.
-	m := member{name: file.Name, mode: file.Mode() &^ 0o022, size: int64(min(file.UncompressedSize64, maxUnpacked+1))}
+	m := member{name: file.Name, mode: file.Mode() &^ 0o022, size: int64(min(file.UncompressedSize64, maxUnpacked+1)), modified: file.Modified}
 	if m.mode.IsDir() {
 		m.mode |= 0o700 | m.mode&0o044>>2
 	}

@@ -12,22 +12,21 @@ import (
 	"strings"
 )
 
-const (
-	maxMembers  = 200_000
-	maxUnpacked = 8 << 30
-	maxName     = 4096
-)
-
 // walk visits the members that are to be unpacked, each with a clean name inside the destination.
 func (a archive) walk(ctx context.Context, visit func(member, io.Reader) error) error {
 	var count, size int64
-	return a.walkRaw(func(m member, content io.Reader) error {
+	return a.walkRaw(ctx, func(m member, content io.Reader) error {
 		count, size = count+1, size+min(max(m.size, 0), maxUnpacked+1)
+		if err := checkName(m); err != nil {
+			return err
+		}
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case count > maxMembers || size > maxUnpacked || max(len(m.name), len(m.link)) > maxName:
-			return fmt.Errorf("it passes the limit of %d members, %d GiB, or %d bytes in a name", maxMembers, maxUnpacked>>30, maxName)
+		case count > maxMembers:
+			return errTooMany
+		case size > a.room():
+			return a.errTooLarge()
 		case !filepath.IsLocal(m.name) || (m.isHardLink() && !filepath.IsLocal(m.link)):
 			return fmt.Errorf("%q leaves the folder", m.name)
 		case m.mode.Type() != 0 && m.mode.Type() != fs.ModeDir && m.mode.Type() != fs.ModeSymlink:
@@ -66,33 +65,53 @@ func pointsInside(m member) bool {
 	return filepath.IsLocal(path.Join(path.Dir(m.name), m.link))
 }
 
-// list reads the whole archive, and returns its members only if every one of them is sound and safe to unpack.
+// list reads the whole archive, and returns its paths only if every one of them is sound and safe to unpack.
+// Each comes once, after the folder that holds it, which the archive may only imply.
 func (a archive) list(ctx context.Context) ([]member, error) {
 	var members []member
-	kinds := map[string]fs.FileMode{}
-	err := a.walk(ctx, func(m member, content io.Reader) error {
+	kinds := map[string]fs.FileMode{".": fs.ModeDir}
+	var add func(m member) error
+	add = func(m member) error {
 		if kind, seen := kinds[m.name]; seen && kind != m.mode.Type() {
 			return fmt.Errorf("%q occurs twice, as different kinds of file", m.name)
+		} else if seen {
+			return nil
 		}
+		dir := path.Dir(m.name)
+		if kind, seen := kinds[dir]; seen && kind != fs.ModeDir {
+			return fmt.Errorf("%q lies beneath %q, which is no directory", m.name, dir)
+		} else if !seen {
+			if err := add(member{name: dir, mode: fs.ModeDir | 0o755}); err != nil {
+				return err
+			}
+		}
+		if members, kinds[m.name] = append(members, m), m.mode.Type(); len(members) > maxMembers {
+			return errTooMany
+		}
+		return nil
+	}
+	links := map[string]string{}
+	err := a.walk(ctx, func(m member, content io.Reader) error {
 		if kind, seen := kinds[m.link]; m.isHardLink() && (!seen || kind != 0 || !m.mode.IsRegular()) {
 			return fmt.Errorf("the hard link %q names no earlier file", m.name)
 		}
-		members, kinds[m.name] = append(members, m), m.mode.Type()
+		if m.isSymlink() {
+			if earlier, seen := links[m.name]; seen && earlier != m.link {
+				return fmt.Errorf("the link %q occurs twice, with different targets", m.name)
+			}
+			links[m.name] = m.link
+		}
+		if err := add(m); err != nil {
+			return err
+		}
 		_, err := io.Copy(io.Discard, content)
 		return err
 	})
+	if err == nil && len(members) == 0 {
+		err = errors.New("it holds nothing to unpack")
+	}
 	if err != nil {
 		return nil, err
-	}
-	if len(members) == 0 {
-		return nil, errors.New("it holds nothing to unpack")
-	}
-	for _, m := range members {
-		for dir := path.Dir(m.name); dir != "."; dir = path.Dir(dir) {
-			if kind, seen := kinds[dir]; seen && kind != fs.ModeDir {
-				return nil, fmt.Errorf("%q lies beneath %q, which is no directory", m.name, dir)
-			}
-		}
 	}
 	return members, nil
 }

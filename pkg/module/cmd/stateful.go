@@ -9,6 +9,29 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
+type stateful struct {
+	on bool
+	// testName is a command that says what the real one would, and changes nothing.
+	testName string
+}
+
+// UnmarshalValue reads true or false, or a list that holds test_name.
+func (s *stateful) UnmarshalValue(v value.Value, _ value.Origin) error {
+	if on, ok := v.(bool); ok {
+		s.on = on
+		return nil
+	}
+	if list, ok := v.(*value.List); ok && list.Len() == 1 {
+		v = list.Items[0]
+	}
+	options, _ := v.(*value.Dict)
+	name, _ := options.Get("test_name")
+	if s.testName, s.on = name.(string); !s.on || options.Len() > 1 {
+		return errors.New("must be true, false, or a list that holds test_name")
+	}
+	return nil
+}
+
 var statefulPair = regexp.MustCompile(`^\s*([^\s=]+)=(?:'([^']*)'|"([^"]*)"|(\S*))`)
 
 // readStateful amends a plan with what a stateful command said of itself. No output means no change.

@@ -15,7 +15,22 @@ type pathArgs struct {
 	Name string `arg:"name,required" doc:"The absolute path."`
 }
 
-func absent(_ context.Context, _ *state.Env, a *pathArgs) (*state.Plan, error) {
+func (a *pathArgs) path() *string { return &a.Name }
+
+// absentArgs lets an SLS file choose between managed and absent, and keep one list of arguments.
+type absentArgs struct {
+	pathArgs
+	Source   value.Value `arg:"source" doc:"As for file.managed; what is absent has none."`
+	Contents value.Value `arg:"contents" doc:"Likewise."`
+	Template value.Value `arg:"template" doc:"Likewise."`
+	Context  value.Value `arg:"context" doc:"Likewise."`
+	User     value.Value `arg:"user" doc:"Likewise."`
+	Group    value.Value `arg:"group" doc:"Likewise."`
+	Mode     value.Value `arg:"mode" doc:"Likewise."`
+	MakeDirs value.Value `arg:"makedirs" doc:"Likewise."`
+}
+
+func absent(_ context.Context, _ *state.Env, a *absentArgs) (*state.Plan, error) {
 	// With a trailing slash, a link would stand for what it points to.
 	path := filepath.Clean(a.Name)
 	info, err := lstat(path)

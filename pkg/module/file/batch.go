@@ -87,3 +87,13 @@ func lstat(path string) (fs.FileInfo, error) {
 	}
 	return info, err
 }
+
+// inOrder joins two actions; the second runs only if the first succeeded.
+func inOrder(first, second func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if err := first(ctx); err != nil {
+			return err
+		}
+		return second(ctx)
+	}
+}

@@ -5,16 +5,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/hakube/hakube/pkg/internal/glob"
+	"github.com/hakube/hakube/pkg/internal/pyregexp"
+	"github.com/hakube/hakube/pkg/sls"
 	"github.com/hakube/hakube/pkg/state"
 	"github.com/hakube/hakube/pkg/value"
 )
 
 // pattern selects relative paths: a glob, or a regular expression after "E@".
-type pattern struct{ matches func(string) bool }
+type pattern struct {
+	glob string
+	re   *pyregexp.Regexp
+}
 
 // UnmarshalValue implements schema.Unmarshaler.
 func (p *pattern) UnmarshalValue(v value.Value, at value.Origin) error {
@@ -22,44 +26,69 @@ func (p *pattern) UnmarshalValue(v value.Value, at value.Origin) error {
 	if !ok {
 		return errors.New("must be a glob, or a regular expression after E@")
 	}
-	if expression, ok := strings.CutPrefix(text, "E@"); ok {
-		re, err := compileRegexp(expression)
-		p.matches = func(path string) bool { return re.MatchString(path) }
-		return err
+	expression, ok := strings.CutPrefix(text, "E@")
+	if !ok {
+		p.glob = text
+		return nil
 	}
-	p.matches = func(path string) bool { return glob.Match(text, path) }
-	return nil
+	var err error
+	p.re, err = pyregexp.Compile(expression, 0)
+	return err
 }
 
-func anyMatches(patterns []pattern, path string) bool {
-	return slices.ContainsFunc(patterns, func(p pattern) bool { return p.matches(path) })
+func anyMatches(patterns []pattern, path string) (bool, error) {
+	for _, p := range patterns {
+		if p.re == nil {
+			if glob.Match(p.glob, path) {
+				return true, nil
+			}
+		} else if found, err := p.re.Contains(path); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
 }
 
-// requiredPaths returns the names of the file states that the current one requires or watches.
-func requiredPaths(env *state.Env) []string {
+// requiredStates returns the file states that the current one requires or watches.
+func requiredStates(env *state.Env) []*sls.State {
 	if env.State == nil {
 		return nil
 	}
-	var paths []string
+	var states []*sls.State
 	for _, requisite := range env.State.Requisites {
 		for _, target := range requisite.Targets {
 			if target.Module == "file" && (requisite.Kind == "require" || requisite.Kind == "watch") {
-				paths = append(paths, filepath.Clean(target.Name))
+				states = append(states, target)
 			}
 		}
+	}
+	return states
+}
+
+func requiredPaths(env *state.Env) []string {
+	var paths []string
+	for _, required := range requiredStates(env) {
+		// A user who does not exist has no files to keep.
+		path, _ := expandHome(required.Name)
+		paths = append(paths, filepath.Clean(path))
 	}
 	return paths
 }
 
-// clean removes what lies in root, but for the kept paths with all beneath them and the folders that lead to them.
-func (b *batch) clean(root string, keep []string, spared []pattern) error {
+// clean removes what lies in root, but for the kept paths with all beneath them, the folders that lead to them, and
+// the folders that are named, which are cleaned in turn.
+func (b *batch) clean(root string, keep, folders []string, spared []pattern) error {
 	if isFileSystemRoot(root) {
 		return errors.New("refusing to clean /")
 	}
 	kept := setOf(keep)
 	var strays []string
 	err := walkInside(root, func(path, relative string, entry fs.DirEntry) error {
-		if kept[path] || anyMatches(spared, relative) {
+		isSpared, err := anyMatches(spared, relative)
+		if err != nil {
+			return err
+		}
+		if kept[path] || isSpared {
 			kept[path] = true
 			return skip(entry)
 		}
@@ -68,7 +97,10 @@ func (b *batch) clean(root string, keep []string, spared []pattern) error {
 	})
 	leading := map[string]bool{}
 	for path := range kept {
-		for dir := filepath.Dir(path); !leading[dir]; dir = filepath.Dir(dir) {
+		folders = append(folders, filepath.Dir(path))
+	}
+	for _, folder := range folders {
+		for dir := folder; !leading[dir]; dir = filepath.Dir(dir) {
 			leading[dir] = true
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/hakube/hakube/pkg/module/internal/hostfile"
@@ -26,17 +25,20 @@ type renameArgs struct {
 	MakeDirs bool   `arg:"makedirs" doc:"Create missing parents."`
 }
 
+func (a *renameArgs) path() *string { return &a.Name }
+
 type copyArgs struct {
 	renameArgs
 	owner
 	Mode     *schema.Mode `arg:"mode" doc:"The mode of copied files; by default the original's."`
+	DirMode  *schema.Mode `arg:"dir_mode" doc:"The mode of missing parents; by default mode, made searchable."`
+	Subdir   bool         `arg:"subdir" doc:"If name is a directory, copy into it."`
 	Preserve bool         `arg:"preserve" doc:"Keep the original's owner and mode, whatever user, group and mode say."`
 }
 
 // occupied reports whether the destination exists, having checked that it can be written.
 func (a *renameArgs) occupied() (bool, error) {
-	from, to := filepath.Clean(a.Source)+"/", filepath.Clean(a.Name)+"/"
-	if strings.HasPrefix(from, to) || strings.HasPrefix(to, from) || to == "//" {
+	if overlap(a.Source, a.Name) {
 		return false, errors.New("source and name must not lie within one another")
 	}
 	info, err := lstat(a.Name)
@@ -76,6 +78,10 @@ func copyPath(_ context.Context, _ *state.Env, a *copyArgs) (*state.Plan, error)
 	if err := hostfile.Absolute(a.Source); err != nil {
 		return nil, err
 	}
+	if info, err := os.Stat(a.Name); a.Subdir && err == nil && info.IsDir() {
+		a = new(*a)
+		a.Name = filepath.Join(a.Name, filepath.Base(a.Source))
+	}
 	from, err := filepath.EvalSymlinks(a.Source)
 	if err != nil {
 		return nil, fmt.Errorf("source: %w", err)
@@ -106,7 +112,9 @@ func copyPath(_ context.Context, _ *state.Env, a *copyArgs) (*state.Plan, error)
 		Comment: "Copied " + a.Source + " to " + a.Name,
 		Changes: value.DictOf(a.Name, a.Source),
 		Apply: func(ctx context.Context) error {
-			return install(filepath.Clean(a.Name), parents, func(staged string) error {
+			above := parents
+			above.Mode = cmp.Or(a.DirMode, parents.Mode)
+			return install(filepath.Clean(a.Name), above, func(staged string) error {
 				return copyTree(ctx, from, staged, attributes)
 			})
 		},

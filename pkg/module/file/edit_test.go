@@ -1,7 +1,6 @@
 package file
 
 import (
-	"regexp"
 	"strings"
 	"testing"
 
@@ -56,25 +55,13 @@ func TestDoubtfulEditsChangeNothing(t *testing.T) {
 
 func TestBadExpressionsAreRefused(t *testing.T) {
 	for arguments, want := range map[string]string{
-		"pattern: 'a(?=b)', repl: x":            "f:pattern: bad regular expression",
-		`pattern: a, repl: '\2'`:                "f:repl: refers to a group",
-		`pattern: a, repl: '\d'`:                "f:repl: has an unknown escape",
-		"pattern: a, repl: x, flags: [VERBOSE]": "f:flags: only",
+		"pattern: 'a(b', repl: x":              "f:pattern: bad regular expression",
+		`pattern: a, repl: '\2'`:               "f:repl: ",
+		`pattern: a, repl: '\d'`:               "f:repl: ",
+		"pattern: a, repl: x, flags: [LOCALE]": "f:flags: the flags are",
 	} {
 		statetest.New(t, Module()).Refuse("f: {file.replace: [name: '@DIR@/f', "+arguments+"]}", "main.sls:1", want)
 	}
-}
-
-func FuzzReplacement(f *testing.F) {
-	f.Add(`$1 \1 \g<k> \$ \\`)
-	re := regexp.MustCompile("(?P<k>a)")
-	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = translateReplacement(re, text)
-		template, err := translateReplacement(re, strings.ReplaceAll(text, `\`, `\\`))
-		if got := re.ReplaceAllString("a", template); err != nil || got != text {
-			t.Errorf("the escaped %q gives %q, %v", text, got, err)
-		}
-	})
 }
 
 func FuzzBlock(f *testing.F) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hakube/hakube/pkg/internal/pyregexp"
 	"github.com/hakube/hakube/pkg/module/internal/hostfile"
 	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/state"
@@ -24,13 +25,14 @@ type lineArgs struct {
 	Location string      `arg:"location" doc:"start or end, to insert there."`
 	Indent   bool        `arg:"indent" default:"true" doc:"Indent like the line that was matched."`
 	Create   bool        `arg:"create" doc:"Create a missing file."`
+	Quiet    bool        `arg:"quiet" doc:"Succeed if the file does not exist."`
 	owner
 	FileMode *schema.Mode `arg:"file_mode" doc:"The file's mode."`
 	Backup   suffix       `arg:"backup" doc:"The ending of a copy of the old file."`
 }
 
 // Validate implements schema's check of a whole struct.
-func (a *lineArgs) Validate() error {
+func (a *lineArgs) Validate() (err error) {
 	a.Mode = strings.ToLower(a.Mode)
 	switch {
 	case !slices.Contains([]string{"replace", "delete", "insert", "ensure"}, a.Mode):
@@ -49,12 +51,16 @@ func (a *lineArgs) Validate() error {
 		if strings.TrimSpace(*a.Content) == "" {
 			return errors.New("empty content would match every line; give match")
 		}
-		a.Match = &expression{regexp.MustCompile(regexp.QuoteMeta(strings.TrimSpace(*a.Content)))}
+		a.Match = new(expression)
+		a.Match.Regexp, err = pyregexp.Compile(regexp.QuoteMeta(strings.TrimSpace(*a.Content)), 0)
 	}
-	return nil
+	return err
 }
 
 func editLine(_ context.Context, env *state.Env, a *lineArgs) (*state.Plan, error) {
+	if info, err := lstat(a.Name); err == nil && info == nil && a.Quiet && !a.Create {
+		return state.Unchanged("File %s is not present", a.Name), nil
+	}
 	f := a.file(a.Backup)
 	f.User, f.Group, f.Mode = a.User, a.Group, a.FileMode
 	return hostfile.Edit(env, f, a.Create, func(text string) (string, error) {
@@ -67,18 +73,18 @@ func editLine(_ context.Context, env *state.Env, a *lineArgs) (*state.Plan, erro
 }
 
 func (a *lineArgs) rewrite(lines []string) ([]string, error) {
-	switch a.Mode {
-	case "delete":
-		return slices.DeleteFunc(lines, a.Match.matchesLine), nil
-	case "replace":
-		for i, line := range lines {
-			if a.Match.matchesLine(line) {
-				lines[i] = a.like(line)
-			}
-		}
-		return lines, nil
+	if a.Mode == "insert" || a.Mode == "ensure" {
+		return a.insert(lines)
 	}
-	return a.insert(lines)
+	found, err := a.Match.find(lines)
+	for _, i := range found {
+		if a.Mode == "delete" {
+			lines[i] = ""
+		} else {
+			lines[i] = a.like(lines[i])
+		}
+	}
+	return lines, err
 }
 
 // insert adds the line, unless it is already in its place.
@@ -124,16 +130,14 @@ func (a *lineArgs) anchor(lines []string, e *expression, name string) (at int, e
 	if e == nil {
 		return 0, nil
 	}
-	count := 0
-	for i, line := range lines {
-		if e.matchesLine(line) && !a.isContent(line) {
-			at, count = i, count+1
-		}
+	found, err := e.find(lines)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", name, err)
 	}
-	if count != 1 {
-		return 0, fmt.Errorf("%s must match one line, but matches %d", name, count)
+	if found = slices.DeleteFunc(found, func(i int) bool { return a.isContent(lines[i]) }); len(found) != 1 {
+		return 0, fmt.Errorf("%s must match one line, but matches %d", name, len(found))
 	}
-	return at, nil
+	return found[0], nil
 }
 
 func (a *lineArgs) isContent(line string) bool {

@@ -6,77 +6,13 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/hakube/hakube/pkg/module/internal/hostfile"
-	"github.com/hakube/hakube/pkg/module/internal/proc"
 	"github.com/hakube/hakube/pkg/module/internal/source"
 	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/state"
 	"github.com/hakube/hakube/pkg/value"
 )
-
-const checkTimeout = 5 * time.Minute
-
-type owner struct {
-	User  string `arg:"user" doc:"The owner, by name or number."`
-	Group string `arg:"group" doc:"The group, by name or number."`
-}
-
-// wholeFile holds the arguments of the states that write a whole file.
-type wholeFile struct {
-	Name string `arg:"name,required" doc:"The absolute path. A symbolic link is followed."`
-	owner
-	Mode        *schema.Mode `arg:"mode" doc:"Octal. If unset, a file keeps its mode and a new one gets 644."`
-	MakeDirs    bool         `arg:"makedirs" doc:"Create missing parents."`
-	DirMode     *schema.Mode `arg:"dir_mode" doc:"The mode of those parents; by default mode, made searchable."`
-	Create      bool         `arg:"create" default:"true" doc:"false leaves a missing file missing."`
-	ShowChanges bool         `arg:"show_changes" default:"true" doc:"false withholds the diff."`
-	CheckCmd    []string     `arg:"check_cmd" doc:"A command that gets the new file's path appended, and must accept it."`
-	TmpExt      string       `arg:"tmp_ext" doc:"The ending of the name that check_cmd sees."`
-}
-
-func (a *wholeFile) plan(env *state.Env, f hostfile.File) (*state.Plan, error) {
-	if !a.Create {
-		if info, err := lstat(a.Name); err != nil || info == nil {
-			return state.Unchanged("File %s is not present and is not set for creation", a.Name), err
-		}
-	}
-	f.Path, f.User, f.Group, f.Mode = a.Name, a.User, a.Group, a.Mode
-	f.MakeDirs, f.DirMode, f.CheckSuffix = a.MakeDirs, a.DirMode, a.TmpExt
-	f.Secret = f.Secret || !a.ShowChanges
-	if len(a.CheckCmd) > 0 {
-		f.Check = func(ctx context.Context, candidate string) error {
-			info, err := os.Stat(candidate)
-			if err != nil {
-				return err
-			}
-			return a.check(ctx, candidate, f.Secret || info.Mode()&0o004 == 0)
-		}
-	}
-	return hostfile.Plan(env, f)
-}
-
-// check withholds what a checker says of a secret file, since checkers quote what they reject.
-func (a *wholeFile) check(ctx context.Context, candidate string, secret bool) error {
-	for _, command := range a.CheckCmd {
-		result, err := proc.Run(ctx, proc.Command{
-			Args: []string{"/bin/sh", "-c", strings.TrimSpace(command) + ` "$1"`, "sh", candidate}, Timeout: checkTimeout,
-		})
-		if err != nil {
-			return fmt.Errorf("check_cmd: %w", err)
-		}
-		if result.Code != 0 {
-			said := result.LastLines()
-			if secret && said != "" {
-				said = "Its output is withheld, as the file may hold secrets"
-			}
-			return errors.New(strings.TrimSpace(fmt.Sprintf(
-				"check_cmd rejected the new %s with exit status %d\n%s", a.Name, result.Code, said)))
-		}
-	}
-	return nil
-}
 
 type managedArgs struct {
 	wholeFile
@@ -87,7 +23,21 @@ type managedArgs struct {
 	ContentsNewline bool     `arg:"contents_newline" default:"true" doc:"End such text with a newline."`
 	Delimiter       string   `arg:"contents_delimiter" default:":" doc:"What separates the parts of those keys."`
 	source.Template
-	Replace bool `arg:"replace" default:"true" doc:"false keeps the content of a file that exists."`
+	Replace        bool `arg:"replace" default:"true" doc:"false keeps the content of a file that exists."`
+	AllowEmpty     bool `arg:"allow_empty" default:"true" doc:"false fails if such text is empty."`
+	FollowSymlinks bool `arg:"follow_symlinks" default:"true" doc:"false replaces a symbolic link with the file."`
+	KeepSource     bool `arg:"keep_source" default:"true" doc:"No copy is kept either way: a file that matches source_hash is not downloaded."`
+}
+
+// Validate implements schema's check of a whole struct.
+func (a *managedArgs) Validate() error {
+	switch {
+	case a.Mode.keep && len(a.Source) == 0:
+		return errors.New("mode: keep needs a source")
+	case a.Encoding.put != nil && len(a.Source) > 0:
+		return errors.New("encoding does not apply to a source, which is written as it is")
+	}
+	return a.validate()
 }
 
 func managed(ctx context.Context, env *state.Env, a *managedArgs) (*state.Plan, error) {
@@ -100,22 +50,52 @@ func managed(ctx context.Context, env *state.Env, a *managedArgs) (*state.Plan, 
 	if given > 1 {
 		return nil, errors.New("only one of source, contents, contents_pillar and contents_grains may be given")
 	}
-	f := hostfile.File{Secret: a.ContentsPillar != nil, KeepContent: given == 0 || a.keepsPresentContent()}
-	if !f.KeepContent {
-		content, err := a.content(ctx, env)
-		if err != nil {
-			return nil, err
-		}
-		if f.Content, err = a.Render(ctx, env, content); err != nil {
-			return nil, err
-		}
+	if plan := a.leftMissing(); plan != nil {
+		return plan, nil
+	}
+	f := hostfile.File{Secret: a.ContentsPillar != nil, ReplaceLink: !a.FollowSymlinks && a.Replace && given > 0}
+	if f.KeepContent = given == 0 || a.keepsPresentContent(ctx, env); f.KeepContent {
+		return a.plan(env, f)
+	}
+	content, err := a.content(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	if f.Mode, err = a.Mode.of(env, content); err != nil {
+		return nil, err
+	}
+	if f.Content, err = a.RenderWith(ctx, env, content, a.variables(env)); err != nil {
+		return nil, err
 	}
 	return a.plan(env, f)
 }
 
+// variables are what Salt tells a template of the file that it is for.
+func (a *managedArgs) variables(env *state.Env) *value.Dict {
+	variables := fileVariables(a.Name, a.owner, a.Mode.fixed)
+	if collected := accumulatedFor(env, a.Name); collected.Len() > 0 {
+		variables.Set("accumulator", collected)
+	}
+	return variables
+}
+
+func fileVariables(path string, o owner, mode *schema.Mode) *value.Dict {
+	variables := value.DictOf("name", path, "user", nil, "group", nil, "mode", nil)
+	if o.User != "" {
+		variables.Set("user", o.User)
+	}
+	if o.Group != "" {
+		variables.Set("group", o.Group)
+	}
+	if mode != nil {
+		variables.Set("mode", mode.String())
+	}
+	return variables
+}
+
 // keepsPresentContent reports whether the source need not even be read.
-func (a *managedArgs) keepsPresentContent() bool {
-	if a.Replace && (!a.Hash.IsSet() || bool(a.Engine)) {
+func (a *managedArgs) keepsPresentContent(ctx context.Context, env *state.Env) bool {
+	if a.Replace && (!a.Hash.IsSet() || bool(a.Engine) || a.Mode.keep || !a.FollowSymlinks) {
 		return false
 	}
 	if info, err := os.Stat(a.Name); err != nil || !info.Mode().IsRegular() {
@@ -125,7 +105,7 @@ func (a *managedArgs) keepsPresentContent() bool {
 		return true
 	}
 	present, err := os.ReadFile(a.Name)
-	return err == nil && a.Hash.Matches(present)
+	return err == nil && a.Expects(ctx, env, present)
 }
 
 func (a *managedArgs) content(ctx context.Context, env *state.Env) (source.Content, error) {
@@ -141,12 +121,15 @@ func (a *managedArgs) content(ctx context.Context, env *state.Env) (source.Conte
 	}
 	var text strings.Builder
 	for _, part := range parts {
-		text.WriteString(part)
+		text.WriteString(strings.ReplaceAll(part, "\r\n", "\n"))
 		if !strings.HasSuffix(part, "\n") && (part != "" || len(parts) > 1) {
 			text.WriteByte('\n')
 		}
 	}
 	data := text.String()
+	if err == nil && data == "" && !a.AllowEmpty {
+		err = errors.New("the text is empty, and allow_empty is false")
+	}
 	if !a.ContentsNewline {
 		data = strings.TrimRight(data, "\n")
 	}

@@ -106,14 +106,24 @@ func TestBadSources(t *testing.T) {
 	m := statetest.New(t, Module())
 	m.Source("t.jinja", "fine\n{{ nope }}")
 	for arguments, want := range map[string]string{
-		"source: 'salt://a/../../x'":                "leaves the state tree",
-		"source: 's3://bucket/x'":                   "want a salt://",
-		"source: '@DIR@'":                           "not a regular file",
+		"source: '@DIR@'": "not a regular file",
 		"source: 'salt://t.jinja', template: jinja": "t.jinja:2",
 	} {
 		statetest.Contains(t, m.Apply("f: {file.managed: [name: '@DIR@/f', "+arguments+"]}", "f=failed")[0].Comment, want)
 	}
-	m.Refuse("f: {file.managed: [name: '@DIR@/f', template: mako]}", "only jinja")
+	for arguments, want := range map[string]string{
+		"template: mako":                         "only jinja",
+		"source: 'salt://a/../../x'":             "leaves the state tree",
+		"source: 's3://bucket/x'":                "want a salt://",
+		"source: 'salt://a?saltenv=dev'":         "only base",
+		"contents: '__slot__:salt:test.echo(a)'": "f:contents: __slot__",
+		"contents: a, attrs: i":                  "f:attrs: unknown key",
+		"contents: a, mode: keep":                "needs a source",
+		"contents: a, backup: master":            "f:backup",
+		"contents: a, encoding: ebcdic":          "f:encoding",
+	} {
+		m.Refuse("f: {file.managed: [name: '@DIR@/f', "+arguments+"]}", want)
+	}
 	m.WantPaths()
 }
 

@@ -3,43 +3,51 @@ package file
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strings"
 
+	"github.com/hakube/hakube/pkg/internal/pyregexp"
 	"github.com/hakube/hakube/pkg/module/internal/hostfile"
 	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/state"
+	"github.com/hakube/hakube/pkg/value"
 )
 
 type replaceArgs struct {
 	editArgs
-	Pattern       string   `arg:"pattern,required" doc:"A regular expression, without look-around or back references."`
-	Replacement   string   `arg:"repl,required" doc:"The replacement; \\1 and \\g<name> stand for groups."`
-	Count         uint     `arg:"count" doc:"Replace no more than this many matches; 0 is all."`
-	Flags         []string `arg:"flags" default:"MULTILINE" doc:"Any of IGNORECASE, MULTILINE and DOTALL."`
-	Append        bool     `arg:"append_if_not_found" doc:"Without a match, add a line at the end."`
-	Prepend       bool     `arg:"prepend_if_not_found" doc:"Without a match, add a line at the start."`
-	NotFound      *string  `arg:"not_found_content" doc:"That line; by default repl."`
-	IgnoreMissing bool     `arg:"ignore_if_missing" doc:"Succeed if the file does not exist."`
-	Backup        suffix   `arg:"backup" default:".bak" doc:"The ending of a copy of the old file, or false."`
+	substitution
+}
 
-	re       *regexp.Regexp
-	template string
+// substitution holds what the state and the function file.replace share.
+type substitution struct {
+	Pattern       string      `arg:"pattern,required" doc:"A regular expression, as in Python."`
+	Replacement   string      `arg:"repl,required" doc:"The replacement; \\1 and \\g<name> stand for groups."`
+	Count         uint        `arg:"count" doc:"Replace no more than this many matches; 0 is all."`
+	Flags         []string    `arg:"flags" default:"MULTILINE" doc:"Python's flags, such as IGNORECASE and DOTALL."`
+	Append        bool        `arg:"append_if_not_found" doc:"Without a match, add a line at the end."`
+	Prepend       bool        `arg:"prepend_if_not_found" doc:"Without a match, add a line at the start."`
+	NotFound      *string     `arg:"not_found_content" doc:"That line; by default repl."`
+	IgnoreMissing bool        `arg:"ignore_if_missing" doc:"Succeed if the file does not exist."`
+	Backup        suffix      `arg:"backup" default:".bak" doc:"The ending of a copy of the old file, or false."`
+	Literal       bool        `arg:"backslash_literal" doc:"A backslash in repl stands for itself."`
+	BufSize       value.Value `arg:"bufsize" doc:"Whatever its value, the whole file is searched."`
+
+	replacement *pyregexp.Replacement
 }
 
 // Validate compiles the pattern and the replacement.
-func (a *replaceArgs) Validate() error {
+func (a *substitution) Validate() error {
 	if a.Append && a.Prepend {
 		return errors.New("give only one of append_if_not_found and prepend_if_not_found")
 	}
-	prefix, err := inlineFlags(a.Flags)
+	re, err := compileWith(a.Pattern, a.Flags)
 	if err != nil {
-		return schema.Problems{{Key: "flags", Message: err.Error()}}
+		return err
 	}
-	if a.re, err = compileRegexp(prefix + a.Pattern); err != nil {
-		return schema.Problems{{Key: "pattern", Message: err.Error()}}
+	template := a.Replacement
+	if a.Literal {
+		template = strings.ReplaceAll(template, `\`, `\\`)
 	}
-	if a.template, err = translateReplacement(a.re, a.Replacement); err != nil {
+	if a.replacement, err = re.Replacement(template); err != nil {
 		return schema.Problems{{Key: "repl", Message: err.Error()}}
 	}
 	return nil
@@ -49,28 +57,16 @@ func replace(_ context.Context, env *state.Env, a *replaceArgs) (*state.Plan, er
 	if info, err := lstat(a.Name); err == nil && info == nil && a.IgnoreMissing {
 		return state.Unchanged("File %s is not present", a.Name), nil
 	}
-	return hostfile.Edit(env, a.file(a.Backup), false, func(text string) (string, error) { return a.rewrite(text), nil })
+	return hostfile.Edit(env, a.file(a.Backup), false, func(text string) (string, error) {
+		edited, count, err := a.replacement.Replace(text, int(a.Count))
+		if err == nil && count == 0 {
+			return a.addLine(text), nil
+		}
+		return edited, err
+	})
 }
 
-func (a *replaceArgs) rewrite(text string) string {
-	limit := -1
-	if a.Count > 0 {
-		limit = int(a.Count)
-	}
-	matches := a.re.FindAllStringSubmatchIndex(text, limit)
-	if len(matches) == 0 {
-		return a.addLine(text)
-	}
-	var out []byte
-	end := 0
-	for _, match := range matches {
-		out = a.re.ExpandString(append(out, text[end:match[0]]...), a.template, text, match)
-		end = match[1]
-	}
-	return string(out) + text[end:]
-}
-
-func (a *replaceArgs) addLine(text string) string {
+func (a *substitution) addLine(text string) string {
 	line := terminated(a.Replacement)
 	if a.NotFound != nil {
 		line = terminated(*a.NotFound)

@@ -1,13 +1,13 @@
 package file
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/hakube/hakube/pkg/module/internal/hostfile"
 	"github.com/hakube/hakube/pkg/schema"
@@ -22,6 +22,20 @@ type symlinkArgs struct {
 	Force    bool         `arg:"force" doc:"Remove a file or directory that is in the way."`
 	MakeDirs bool         `arg:"makedirs" doc:"Create missing parents."`
 	Mode     *schema.Mode `arg:"mode" doc:"The mode of those parents."`
+	Backup   string       `arg:"backupname" doc:"Move what is in the way to this path, or to this name beside it."`
+	Inherit  bool         `arg:"inherit_user_and_group" doc:"Without user or group, take the folder's."`
+	Atomic   bool         `arg:"atomic" doc:"A link or a file is always replaced atomically."`
+}
+
+func (a *symlinkArgs) path() *string { return &a.Name }
+
+func (a *symlinkArgs) attributes(path string) (hostfile.Attributes, error) {
+	o := a.owner
+	if folder, err := os.Stat(filepath.Dir(path)); a.Inherit && err == nil {
+		uid, gid := hostfile.AttributesOf(folder).Owner()
+		o = owner{cmp.Or(o.User, strconv.Itoa(uid)), cmp.Or(o.Group, strconv.Itoa(gid))}
+	}
+	return hostfile.Resolve(hostfile.Searchable(a.Mode), o.User, o.Group)
 }
 
 func symlink(_ context.Context, _ *state.Env, a *symlinkArgs) (*state.Plan, error) {
@@ -30,10 +44,11 @@ func symlink(_ context.Context, _ *state.Env, a *symlinkArgs) (*state.Plan, erro
 	if err != nil {
 		return nil, err
 	}
-	wanted, err := hostfile.Resolve(hostfile.Searchable(a.Mode), a.User, a.Group)
+	wanted, err := a.attributes(path)
 	if err != nil {
 		return nil, err
 	}
+	makeRoom := func(context.Context) error { return nil }
 	switch {
 	case info == nil:
 		err = hostfile.RequireParent(path, a.MakeDirs)
@@ -43,8 +58,10 @@ func symlink(_ context.Context, _ *state.Env, a *symlinkArgs) (*state.Plan, erro
 			b.attributes(path, info, wanted)
 			return b.plan("Symlink " + a.Name), nil
 		}
+	case a.Backup != "":
+		makeRoom, err = moveAside(path, a.Backup, a.Force)
 	case !a.Force:
-		err = fmt.Errorf("%s exists and is not a symbolic link; set force to replace it", a.Name)
+		err = fmt.Errorf("%s exists and is not a symbolic link; set backupname to move it, or force to replace it", a.Name)
 	}
 	if err != nil {
 		return nil, err
@@ -52,49 +69,13 @@ func symlink(_ context.Context, _ *state.Env, a *symlinkArgs) (*state.Plan, erro
 	return &state.Plan{
 		Comment: fmt.Sprintf("Symlink %s points to %s", a.Name, a.Target),
 		Changes: value.DictOf("new", a.Name, "target", a.Target),
-		Apply: func(context.Context) error {
+		Apply: inOrder(makeRoom, func(context.Context) error {
 			return install(path, wanted, func(staged string) error {
 				if err := os.Symlink(a.Target, staged); err != nil {
 					return err
 				}
 				return wanted.Set(staged)
 			})
-		},
+		}),
 	}, nil
-}
-
-// install has build make something under a hidden name, then puts that in the place of whatever is at path.
-func install(path string, parents hostfile.Attributes, build func(staged string) error) error {
-	if err := hostfile.MakeDirs(filepath.Dir(path), parents); err != nil {
-		return err
-	}
-	staged := filepath.Join(filepath.Dir(path), ".hakube-"+rand.Text())
-	err := build(staged)
-	if err == nil {
-		err = displace(staged, path)
-	}
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(staged))
-	}
-	return nil
-}
-
-// displace renames from to to. Where a directory keeps that from being atomic, the old is set aside, and is removed
-// only when the new is in place.
-func displace(from, to string) error {
-	old, err := lstat(to)
-	if err != nil {
-		return err
-	}
-	if info, err := os.Lstat(from); err != nil || old == nil || (!old.IsDir() && !info.IsDir()) {
-		return os.Rename(from, to)
-	}
-	aside := filepath.Join(filepath.Dir(to), ".hakube-"+rand.Text())
-	if err := os.Rename(to, aside); err != nil {
-		return err
-	}
-	if err := os.Rename(from, to); err != nil {
-		return errors.Join(err, os.Rename(aside, to))
-	}
-	return os.RemoveAll(aside)
 }

@@ -12,7 +12,9 @@ import (
 
 type touchArgs struct {
 	pathArgs
-	MakeDirs bool `arg:"makedirs" doc:"Create missing parents."`
+	Accessed *int64 `arg:"atime" doc:"The time of last access, in seconds since 1970; by default now."`
+	Modified *int64 `arg:"mtime" doc:"The time of last change."`
+	MakeDirs bool   `arg:"makedirs" doc:"Create missing parents."`
 }
 
 func touch(_ context.Context, env *state.Env, a *touchArgs) (*state.Plan, error) {
@@ -20,12 +22,21 @@ func touch(_ context.Context, env *state.Env, a *touchArgs) (*state.Plan, error)
 	if err != nil {
 		return nil, err
 	}
-	if info == nil {
-		return hostfile.Plan(env, hostfile.File{Path: a.Name, MakeDirs: a.MakeDirs})
+	setTimes := func(context.Context) error { return os.Chtimes(a.Name, timeOrNow(a.Accessed), timeOrNow(a.Modified)) }
+	if info != nil {
+		return &state.Plan{Comment: "Updated the times of " + a.Name, Changes: value.DictOf("touched", a.Name), Apply: setTimes}, nil
 	}
-	return &state.Plan{
-		Comment: "Updated the times of " + a.Name,
-		Changes: value.DictOf("touched", a.Name),
-		Apply:   func(context.Context) error { return os.Chtimes(a.Name, time.Now(), time.Now()) },
-	}, nil
+	plan, err := hostfile.Plan(env, hostfile.File{Path: a.Name, MakeDirs: a.MakeDirs, KeepContent: true})
+	if err != nil || plan.Apply == nil {
+		return plan, err
+	}
+	plan.Apply = inOrder(plan.Apply, setTimes)
+	return plan, nil
+}
+
+func timeOrNow(seconds *int64) time.Time {
+	if seconds == nil {
+		return time.Now()
+	}
+	return time.Unix(*seconds, 0)
 }

@@ -28,6 +28,10 @@ func parseEntry(line string) entry {
 	return e
 }
 
+func (e entry) line() string {
+	return strings.TrimSpace(e.typedIP+"\t"+strings.Join(e.names, " ")+" "+e.comment) + "\n"
+}
+
 func named(name string) func(string) bool {
 	return func(other string) bool { return strings.EqualFold(name, other) }
 }
@@ -52,9 +56,44 @@ func without(text, name string, selected func(address) bool) string {
 		e := parseEntry(line)
 		if !selected(e.ip) || !slices.ContainsFunc(e.names, named(name)) {
 			b.WriteString(line)
-		} else if rest := slices.DeleteFunc(e.names, named(name)); len(rest) > 0 {
-			b.WriteString(strings.TrimSpace(e.typedIP+"\t"+strings.Join(rest, " ")+" "+e.comment) + "\n")
+		} else if e.names = slices.DeleteFunc(e.names, named(name)); len(e.names) > 0 {
+			b.WriteString(e.line())
 		}
 	}
 	return b.String()
+}
+
+func commented(text, name string, ip address, comment string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		if e := parseEntry(line); e.ip == ip && slices.ContainsFunc(e.names, named(name)) && e.comment != comment {
+			e.comment = comment
+			line = e.line()
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+// withOnly puts names in the place of the first line that has ip, and drops the others.
+func withOnly(text string, ip address, names []string) string {
+	wanted := ""
+	if len(names) > 0 {
+		wanted = ip.String() + "\t\t" + strings.Join(names, " ") + "\n"
+	}
+	var b strings.Builder
+	var present []string
+	for line := range strings.Lines(text) {
+		if e := parseEntry(line); e.ip == ip {
+			present, line, wanted = append(present, e.names...), wanted, ""
+		}
+		b.WriteString(line)
+	}
+	if slices.Equal(present, names) {
+		return text
+	}
+	if wanted != "" && b.Len() > 0 && !strings.HasSuffix(b.String(), "\n") {
+		b.WriteByte('\n')
+	}
+	return b.String() + wanted
 }

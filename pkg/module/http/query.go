@@ -1,39 +1,55 @@
 package http
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
+	"github.com/hakube/hakube/pkg/internal/pyregexp"
+	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/state"
 )
 
 type queryArgs struct {
-	Name      string `arg:"name,required" doc:"The URL."`
-	Status    []int  `arg:"status" doc:"The statuses that will do."`
-	Match     string `arg:"match" doc:"What the body must hold. At least one of status and match is needed."`
-	MatchType string `arg:"match_type" default:"string" doc:"string, or pcre for a regular expression."`
+	Name       string   `arg:"name,required" doc:"The URL."`
+	Status     []string `arg:"status" doc:"The statuses that will do."`
+	StatusType string   `arg:"status_type" default:"string" doc:"string or list, or pcre if status is a regular expression."`
+	Match      string   `arg:"match" doc:"What the body must hold. At least one of status and match is needed."`
+	MatchType  string   `arg:"match_type" default:"string" doc:"string, or pcre for a regular expression."`
 	requestArgs
 
-	wanted *regexp.Regexp
+	wantedStatus, wantedBody *pyregexp.Regexp
 }
 
-// Validate compiles match.
+var statusCodes = regexp.MustCompile(`^(\d{3}(\|\d{3})*)?$`)
+
+// Validate compiles status and match.
 func (a *queryArgs) Validate() (err error) {
-	expression := a.Match
+	status, body := strings.Join(a.Status, "|"), a.Match
+	if a.MatchType == "string" {
+		body = regexp.QuoteMeta(body)
+	}
 	switch {
 	case a.Match == "" && len(a.Status) == 0:
 		return errors.New("give status or match")
-	case a.MatchType == "string":
-		expression = regexp.QuoteMeta(a.Match)
-	case a.MatchType != "pcre":
+	case a.MatchType != "string" && a.MatchType != "pcre":
 		return errors.New("match_type must be string or pcre")
+	case !slices.Contains([]string{"string", "list", "pcre"}, a.StatusType):
+		return errors.New("status_type must be string, list or pcre")
+	case a.StatusType != "pcre" && !statusCodes.MatchString(status):
+		return errors.New("status must be a number such as 200, or a list of them")
 	}
-	if a.wanted, err = regexp.Compile(expression); err != nil {
-		return errors.New("match is not a regular expression without look-around and back references")
+	if a.wantedStatus, err = pyregexp.Compile(status, 0); err != nil {
+		return schema.Problems{{Key: "status", Message: err.Error()}}
+	}
+	if a.wantedBody, err = pyregexp.Compile(body, 0); err != nil {
+		return schema.Problems{{Key: "match", Message: err.Error()}}
 	}
 	return a.check(a.Name)
 }
@@ -41,12 +57,17 @@ func (a *queryArgs) Validate() (err error) {
 // probe makes one request, and says what is wrong with the answer.
 func (a *queryArgs) probe(ctx context.Context, env *state.Env) error {
 	got, err := a.send(ctx, a.Name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(a.Status) > 0 && !slices.Contains(a.Status, got.status):
+	}
+	statusFits, statusErr := a.wantedStatus.Contains(strconv.Itoa(got.status))
+	bodyFits, bodyErr := a.wantedBody.Contains(got.body)
+	switch {
+	case statusErr != nil || bodyErr != nil:
+		return cmp.Or(statusErr, bodyErr)
+	case !statusFits:
 		return fmt.Errorf("status %d, not one of %v: %s", got.status, a.Status, excerpt(env, got.body))
-	case !a.wanted.MatchString(got.body):
+	case !bodyFits:
 		return fmt.Errorf("status %d, but the body does not match: %s", got.status, excerpt(env, got.body))
 	}
 	return nil
@@ -66,8 +87,16 @@ func (a *queryArgs) succeeded() *state.Plan {
 	return state.Unchanged("%s answers as expected", a.Name)
 }
 
+type onceArgs struct {
+	queryArgs
+	WaitFor time.Duration `arg:"wait_for" doc:"Repeat the request for up to this long."`
+}
+
 // query leaves a failure to Apply, so that test mode, where the server may not run yet, does not fail.
-func query(ctx context.Context, env *state.Env, a *queryArgs) (*state.Plan, error) {
+func query(ctx context.Context, env *state.Env, a *onceArgs) (*state.Plan, error) {
+	if a.WaitFor > 0 {
+		return waitForQuery(ctx, env, &waitArgs{queryArgs: a.queryArgs, WaitFor: a.WaitFor})
+	}
 	var seen error
 	if a.onlyLooks() {
 		if seen = a.probe(ctx, env); seen == nil {

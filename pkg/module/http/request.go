@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"time"
 )
@@ -18,15 +19,18 @@ import (
 const maxBody = 1 << 20
 
 type requestArgs struct {
-	Method   string            `arg:"method" default:"GET" doc:"The HTTP method."`
-	Data     string            `arg:"data" doc:"The request's body."`
-	Headers  map[string]string `arg:"header_dict" doc:"Request headers."`
-	Username string            `arg:"username" doc:"For basic authentication."`
-	Password string            `arg:"password" doc:"For basic authentication."`
-	Verify   bool              `arg:"verify_ssl" default:"true" doc:"Check the server's certificate."`
-	CABundle string            `arg:"ca_bundle" doc:"A file of the CAs to trust, in place of the system's."`
-	Cert     []string          `arg:"cert" doc:"A file with a client certificate and its key, or a list of the two files."`
-	Timeout  time.Duration     `arg:"timeout" default:"30s" doc:"The limit for one request."`
+	Method      string            `arg:"method" default:"GET" doc:"The HTTP method."`
+	Data        string            `arg:"data" doc:"The request's body."`
+	Headers     map[string]string `arg:"header_dict" doc:"Request headers."`
+	MoreHeaders map[string]string `arg:"headers" doc:"Another name for header_dict."`
+	HeaderLines []string          `arg:"header_list" doc:"Request headers, as NAME: VALUE."`
+	Params      map[string]string `arg:"params" doc:"Parameters to add to the URL."`
+	Username    string            `arg:"username" doc:"For basic authentication."`
+	Password    string            `arg:"password" doc:"For basic authentication."`
+	Verify      bool              `arg:"verify_ssl" default:"true" doc:"Check the server's certificate."`
+	CABundle    string            `arg:"ca_bundle" doc:"A file of the CAs to trust, in place of the system's."`
+	Cert        []string          `arg:"cert" doc:"A file with a client certificate and its key, or a list of the two files."`
+	Timeout     time.Duration     `arg:"timeout" default:"30s" doc:"The limit for one request."`
 }
 
 type answer struct {
@@ -40,6 +44,9 @@ func (a *requestArgs) check(address string) error {
 	}
 	if len(a.Cert) > 2 {
 		return errors.New("cert must be one file, or a certificate and a key")
+	}
+	if slices.ContainsFunc(a.HeaderLines, func(line string) bool { return !strings.Contains(line, ":") }) {
+		return errors.New("each entry of header_list must be NAME: VALUE")
 	}
 	if a.Timeout == 0 {
 		return errors.New("timeout must be more than 0")
@@ -61,9 +68,7 @@ func (a *requestArgs) send(ctx context.Context, address string) (answer, error) 
 	if err != nil {
 		return answer{}, err
 	}
-	for name, text := range a.Headers {
-		request.Header.Set(name, text)
-	}
+	a.addTo(request)
 	if host := request.Header.Get("Host"); host != "" {
 		request.Host = host
 	}
@@ -83,6 +88,25 @@ func (a *requestArgs) send(ctx context.Context, address string) (answer, error) 
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
 	return answer{response.StatusCode, strings.ToValidUTF8(string(body), "\ufffd")}, errors.Join(err, response.Body.Close())
+}
+
+func (a *requestArgs) addTo(request *http.Request) {
+	for _, headers := range []map[string]string{a.Headers, a.MoreHeaders} {
+		for name, text := range headers {
+			request.Header.Set(name, text)
+		}
+	}
+	for _, line := range a.HeaderLines {
+		name, text, _ := strings.Cut(line, ":")
+		request.Header.Add(strings.TrimSpace(name), strings.TrimSpace(text))
+	}
+	if len(a.Params) > 0 {
+		params := request.URL.Query()
+		for name, text := range a.Params {
+			params.Set(name, text)
+		}
+		request.URL.RawQuery = params.Encode()
+	}
 }
 
 func (a *requestArgs) tlsConfig() (*tls.Config, error) {

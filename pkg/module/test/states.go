@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hakube/hakube/pkg/state"
@@ -29,7 +30,7 @@ func states() []state.Definition {
 			func(_ context.Context, _ *state.Env, a *echoArgs) (*state.Plan, error) {
 				return &state.Plan{Comment: a.Text}, nil
 			}),
-		state.Define("test.check_pillar", "Fail unless pillar keys are present.", checkPillar),
+		state.Define("test.check_pillar", "Fail unless pillar keys are present, with values of the right kinds.", checkPillar),
 	}
 }
 
@@ -78,18 +79,51 @@ func pretend(succeed, change, triggered bool, comment string) (*state.Plan, erro
 }
 
 type pillarArgs struct {
-	Present []string `arg:"present,required" doc:"The keys, as a:b."`
+	Present  []string `arg:"present" doc:"Keys, as a:b, that may hold anything."`
+	Booleans []string `arg:"boolean" doc:"Keys that must hold true or false."`
+	Integers []string `arg:"integer" doc:"Keys that must hold a whole number."`
+	Strings  []string `arg:"string" doc:"Keys that must hold text."`
+	Lists    []string `arg:"listing" doc:"Keys that must hold a list."`
+	Mappings []string `arg:"dictionary" doc:"Keys that must hold a mapping."`
+	Verbose  bool     `arg:"verbose" doc:"Name the keys that pass."`
+}
+
+func (a *pillarArgs) keys() []string {
+	return slices.Concat(a.Present, a.Booleans, a.Integers, a.Strings, a.Lists, a.Mappings)
+}
+
+// Validate implements schema's check of a whole struct.
+func (a *pillarArgs) Validate() error {
+	if len(a.keys()) == 0 {
+		return errors.New("give present, boolean, integer, string, listing or dictionary")
+	}
+	return nil
 }
 
 func checkPillar(_ context.Context, env *state.Env, a *pillarArgs) (*state.Plan, error) {
-	var missing []string
-	for _, key := range a.Present {
-		if _, ok := value.Lookup(env.Pillar, key, ":"); !ok {
-			missing = append(missing, key)
+	missing := slices.DeleteFunc(a.keys(), func(key string) bool {
+		_, found := value.Lookup(env.Pillar, key, ":")
+		return found
+	})
+	var problems []error
+	if len(missing) > 0 {
+		problems = append(problems, fmt.Errorf("missing pillar keys: %s", strings.Join(missing, ", ")))
+	}
+	problems = append(problems,
+		mistyped(env, a.Booleans, false), mistyped(env, a.Integers, int64(0)), mistyped(env, a.Strings, ""),
+		mistyped(env, a.Lists, value.NewList()), mistyped(env, a.Mappings, value.NewDict()))
+	if a.Verbose {
+		return state.Unchanged("The pillar keys are present: %s", strings.Join(a.keys(), ", ")), errors.Join(problems...)
+	}
+	return state.Unchanged("The pillar keys are present"), errors.Join(problems...)
+}
+
+func mistyped[T any](env *state.Env, keys []string, sample T) (err error) {
+	for _, key := range keys {
+		v, found := value.Lookup(env.Pillar, key, ":")
+		if _, fits := v.(T); found && !fits {
+			err = errors.Join(err, fmt.Errorf("pillar key %s must be %s, not %s", key, value.Kind(sample), value.Kind(v)))
 		}
 	}
-	if len(missing) > 0 {
-		return nil, fmt.Errorf("missing pillar keys: %s", strings.Join(missing, ", "))
-	}
-	return state.Unchanged("The pillar keys are present"), nil
+	return err
 }

@@ -1,6 +1,7 @@
 package hostfile
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -19,6 +20,18 @@ type Attributes struct {
 	Mode        *schema.Mode
 	user, group string
 	uid, gid    int
+	umask       *schema.Mode
+}
+
+// Under gives new files and folders that have no mode the one that umask leaves. nil stands for 022.
+func (a Attributes) Under(umask *schema.Mode) Attributes {
+	a.umask = umask
+	return a
+}
+
+// forNew fills in the mode of something new, whose mode would be full without a umask.
+func (a Attributes) forNew(full schema.Mode) Attributes {
+	return a.or(Attributes{Mode: new(full &^ *cmp.Or(a.umask, new(schema.Mode(0o022))))})
 }
 
 // Resolve looks up a user and a group, each a name, a number or "" for any.
@@ -127,4 +140,11 @@ func (a Attributes) or(fallback Attributes) Attributes {
 func (a Attributes) Owner() (uid, gid int) {
 	a = a.or(Attributes{uid: -1, gid: -1})
 	return a.uid, a.gid
+}
+
+// Fits reports whether Set would leave a file as it is.
+func (a Attributes) Fits(info fs.FileInfo) bool {
+	changes := value.NewDict()
+	a.Describe(info, changes)
+	return changes.Len() == 0
 }

@@ -39,10 +39,10 @@ func MakeDirs(path string, a Attributes) error {
 	if err := os.Mkdir(path, 0o700); err != nil {
 		return err
 	}
-	if err := a.or(Attributes{Mode: new(schema.Mode(0o755))}).Set(path); err != nil {
+	if err := a.forNew(0o777).Set(path); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	return syncDir(filepath.Dir(path))
+	return SyncDir(filepath.Dir(path))
 }
 
 // Searchable turns a file's mode into that of its folder: whoever has any right may also enter. nil stays nil.
@@ -59,7 +59,8 @@ func Searchable(mode *schema.Mode) *schema.Mode {
 	return &dir
 }
 
-func syncDir(path string) error {
+// SyncDir makes the names in a folder survive a power cut.
+func SyncDir(path string) error {
 	dir, err := os.Open(path)
 	if err != nil {
 		return err

@@ -31,10 +31,16 @@ type File struct {
 	KeepContent bool
 	// Backup is a suffix under which replaced content is kept.
 	Backup string
+	// BackupPath is where it is kept otherwise, if anywhere. Missing folders are made private.
+	BackupPath string
+	// ReplaceLink puts a file in the place of a symbolic link at Path.
+	ReplaceLink bool
 	// Check is given the path of the new content before that is installed, and may reject it.
 	Check func(ctx context.Context, candidate string) error
 	// CheckSuffix ends the name of that candidate.
 	CheckSuffix string
+	// CheckDir is where that candidate lies; by default beside the file.
+	CheckDir string
 }
 
 // comparison is a File held against the disk.
@@ -53,6 +59,7 @@ func Plan(env *state.Env, f File) (*state.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.wanted = c.wanted.Under(env.Umask)
 	if c.old == nil {
 		changes := state.Dict("diff", "New file")
 		c.wanted.Describe(nil, changes)
@@ -81,6 +88,12 @@ func compare(f File) (*comparison, error) {
 	var err error
 	if c.wanted, err = Resolve(f.Mode, f.User, f.Group); err != nil {
 		return nil, err
+	}
+	if f.ReplaceLink {
+		if _, notLink := os.Readlink(f.Path); notLink == nil {
+			c.target = f.Path
+			return c, nil
+		}
 	}
 	if c.target, c.old, err = follow(f.Path); err != nil {
 		return nil, err

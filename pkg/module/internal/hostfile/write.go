@@ -24,7 +24,7 @@ func Write(f File) error {
 
 func (c *comparison) replace(ctx context.Context) error {
 	dir := filepath.Dir(c.target)
-	attributes := c.wanted.or(Attributes{Mode: new(schema.Mode(0o644))})
+	attributes := c.wanted.forNew(0o666)
 	if c.old != nil {
 		attributes = c.wanted.or(AttributesOf(c.old))
 	} else if c.MakeDirs {
@@ -53,7 +53,7 @@ func (c *comparison) replace(ctx context.Context) error {
 	}
 	if !mounted {
 		if err = os.Rename(candidate, c.target); err == nil {
-			return syncDir(dir)
+			return SyncDir(dir)
 		} else if !errors.Is(err, syscall.EBUSY) {
 			return err
 		}
@@ -86,7 +86,18 @@ func (c *comparison) vet(ctx context.Context, candidate string, attributes Attri
 	if c.Check == nil {
 		return nil
 	}
-	return c.Check(ctx, candidate)
+	if c.CheckDir == "" {
+		return c.Check(ctx, candidate)
+	}
+	elsewhere, err := c.stage(c.CheckDir)
+	if err != nil {
+		return fmt.Errorf("tmp_dir: %w", err)
+	}
+	defer func() { _ = os.Remove(elsewhere) }()
+	if err := attributes.Set(elsewhere); err != nil {
+		return err
+	}
+	return c.Check(ctx, elsewhere)
 }
 
 // copyLabel carries over an SELinux label. Where there is none, or it is refused, the folder's default applies.
@@ -99,14 +110,17 @@ func copyLabel(from, to string) {
 }
 
 func (c *comparison) backUp() error {
-	if c.Backup == "" || c.old == nil {
+	if c.Backup+c.BackupPath == "" || c.old == nil {
 		return nil
 	}
 	content, err := os.ReadFile(c.target)
 	if err != nil {
 		return err
 	}
-	path := c.target + c.Backup
+	path := cmp.Or(c.BackupPath, c.target+c.Backup)
+	if err := MakeDirs(filepath.Dir(path), Attributes{Mode: new(schema.Mode(0o700))}); err != nil {
+		return err
+	}
 	backup := &comparison{File: File{Path: path, Content: content}, target: path, wanted: AttributesOf(c.old)}
 	return backup.replace(context.Background())
 }

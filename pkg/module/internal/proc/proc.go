@@ -14,6 +14,7 @@ import (
 
 	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/state"
+	"github.com/hakube/hakube/pkg/value"
 )
 
 // Command is a program to run. No shell is involved unless Args names one.
@@ -163,3 +164,13 @@ type timeoutError time.Duration
 
 func (e timeoutError) Error() string        { return "timed out after " + time.Duration(e).String() }
 func (e timeoutError) Is(target error) bool { return target == context.DeadlineExceeded }
+
+// Describe gives the result as Salt's cmd.run_all does.
+func (r Result) Describe() *value.Dict {
+	return value.DictOf("pid", int64(r.PID), "retcode", int64(r.Code), "stdout", Trim(r.Stdout), "stderr", Trim(r.Stderr))
+}
+
+// Trim takes white space off the end of output, and makes it valid UTF-8, which results must be.
+func Trim(output string) string {
+	return strings.ToValidUTF8(strings.TrimRight(output, " \t\r\n"), "\ufffd")
+}

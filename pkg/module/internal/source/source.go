@@ -5,48 +5,48 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"net/http"
 	"os"
-	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/hakube/hakube/pkg/state"
 )
 
-const (
-	maxSize         = 512 << 20
-	downloadTimeout = 10 * time.Minute
-)
+const maxSize = 512 << 20
 
 // Args are the arguments that name a source.
 type Args struct {
-	Source     []string `arg:"source" doc:"A salt:// or http(s):// URL or an absolute path; of a list, the first that exists."`
-	Hash       Checksum `arg:"source_hash" doc:"What the source must hash to, as sha256=HEX or HEX. Downloads need one."`
+	Source     Sources  `arg:"source" doc:"A salt:// or http(s):// URL or an absolute path; of a list, the first that exists."`
+	Hash       Checksum `arg:"source_hash" doc:"What the source must hash to, as sha256=HEX or HEX, or a file of checksums. Downloads need one."`
+	HashName   string   `arg:"source_hash_name" doc:"The name to look for in a file of checksums; by default the source's."`
 	SkipVerify bool     `arg:"skip_verify" doc:"Download without a source_hash."`
+	VerifySSL  *bool    `arg:"verify_ssl" doc:"false accepts any certificate from the server."`
 }
 
 // Content is a source that was found.
 type Content struct {
 	// Name is the path within the state tree, or else the source as given.
 	Name string
+	// URL is the source as given.
+	URL  string
 	Data []byte
 }
 
 // Read returns the first of the sources that exists.
 func (a *Args) Read(ctx context.Context, env *state.Env) (Content, error) {
 	for _, source := range a.Source {
+		if isRemote(source) && !a.Hash.IsSet() && !a.SkipVerify {
+			return Content{}, fmt.Errorf("source %s: a download needs source_hash, or skip_verify", source)
+		}
 		content, err := a.read(ctx, env, source)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
+		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		case err != nil:
+		} else if err != nil {
 			return Content{}, fmt.Errorf("source %s: %w", source, err)
-		case a.Hash.IsSet() && !a.Hash.Matches(content.Data):
-			return Content{}, fmt.Errorf("source %s does not match source_hash: its hash is %x", source, a.Hash.of(content.Data))
+		}
+		if err := a.verify(ctx, env, content); err != nil {
+			return Content{}, err
 		}
 		return content, nil
 	}
@@ -59,42 +59,40 @@ func (a *Args) Read(ctx context.Context, env *state.Env) (Content, error) {
 }
 
 func (a *Args) read(ctx context.Context, env *state.Env, source string) (Content, error) {
-	content := Content{Name: source}
-	var err error
-	switch scheme, rest, _ := strings.Cut(source, "://"); {
-	case strings.HasPrefix(source, "/"):
-		content.Data, err = readLocal(source)
-	case scheme == "file" && strings.HasPrefix(rest, "/"):
-		content.Data, err = readLocal(rest)
-	case scheme == "salt":
-		if content.Name, err = TreePath(source); err != nil {
-			return content, err
-		}
-		if env.Tree == nil {
-			return content, fs.ErrNotExist
-		}
-		content.Data, err = fs.ReadFile(env.Tree, content.Name)
-	case scheme == "http" || scheme == "https":
-		if !a.Hash.IsSet() && !a.SkipVerify {
-			return content, errors.New("a download needs source_hash, or skip_verify")
-		}
-		content.Data, err = download(ctx, source)
+	content := Content{Name: source, URL: source}
+	err := checkURL(source)
+	switch {
+	case err != nil:
+	case isRemote(source):
+		content.Data, err = download(ctx, source, a.VerifySSL == nil || *a.VerifySSL)
+	case !strings.HasPrefix(source, "salt://"):
+		content.Data, err = readLocal(strings.TrimPrefix(source, "file://"))
+	case env.Tree == nil:
+		err = fs.ErrNotExist
 	default:
-		err = errors.New("want a salt://, file://, http:// or https:// URL, or an absolute path")
+		if content.Name, err = TreePath(source); err == nil {
+			content.Data, err = fs.ReadFile(env.Tree, content.Name)
+		}
 	}
 	return content, err
 }
 
-// TreePath returns the path within the state tree that a salt:// URL names.
-func TreePath(url string) (string, error) {
-	name, ok := strings.CutPrefix(url, "salt://")
-	if !ok {
-		return "", errors.New("want a salt:// URL")
+// Mode returns the permissions that the source has where it lies.
+func (c Content) Mode(env *state.Env) (fs.FileMode, error) {
+	var info fs.FileInfo
+	var err error
+	switch {
+	case isRemote(c.URL):
+		err = errors.New("a download has no mode to keep")
+	case strings.HasPrefix(c.URL, "salt://"):
+		info, err = fs.Stat(env.Tree, c.Name)
+	default:
+		info, err = os.Stat(strings.TrimPrefix(c.URL, "file://"))
 	}
-	if name = path.Clean(strings.TrimLeft(name, "/")); !fs.ValidPath(name) {
-		return "", errors.New("the path leaves the state tree")
+	if err != nil {
+		return 0, err
 	}
-	return name, nil
+	return info.Mode().Perm(), nil
 }
 
 func readLocal(name string) ([]byte, error) {
@@ -110,32 +108,3 @@ func readLocal(name string) ([]byte, error) {
 }
 
 var errTooLarge = fmt.Errorf("larger than the limit of %d MiB", maxSize>>20)
-
-func download(ctx context.Context, url string) ([]byte, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, downloadTimeout, fmt.Errorf("not downloaded within %s", downloadTimeout))
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	// The checksum is of the file as it lies on the server, not of what a transport would unpack.
-	request.Header.Set("Accept-Encoding", "identity")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	switch {
-	case response.StatusCode == http.StatusNotFound:
-		return nil, fs.ErrNotExist
-	case response.StatusCode != http.StatusOK:
-		return nil, fmt.Errorf("the server answered %s", response.Status)
-	case response.ContentLength > maxSize:
-		return nil, errTooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxSize+1))
-	if len(data) > maxSize {
-		return nil, errTooLarge
-	}
-	return data, err
-}

@@ -30,20 +30,23 @@ func (e *engine) UnmarshalValue(v value.Value, _ value.Origin) error {
 
 // Render returns the content rendered, or as it is if no engine was named.
 func (t *Template) Render(ctx context.Context, env *state.Env, content Content) ([]byte, error) {
+	return t.RenderWith(ctx, env, content, value.NewDict())
+}
+
+// RenderWith is Render with further variables, which the user's may override. It takes over the dict.
+func (t *Template) RenderWith(ctx context.Context, env *state.Env, content Content, variables *value.Dict) ([]byte, error) {
 	if !t.Engine {
 		return content.Data, nil
 	}
-	variables := value.NewDict()
-	if env.State != nil {
+	if _, given := variables.Get("name"); !given && env.State != nil {
 		variables.Set("name", env.State.Name)
-		if source, ok := env.State.Args.Get("source"); ok {
-			variables.Set("source", value.Clone(source))
-		}
+	}
+	if content.URL != "" {
+		variables.Set("source", content.URL)
 	}
 	for _, layer := range []*value.Dict{t.Defaults, t.Context} {
 		if layer != nil {
-			// A template may change its variables, and may be rendered again.
-			value.Merge(variables, layer.Clone())
+			value.Merge(variables, layer)
 		}
 	}
 	return render(env.Renderer(ctx), content, variables)
