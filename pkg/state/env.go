@@ -85,6 +85,10 @@ func (e *Env) Renderer(ctx context.Context) *sls.Renderer {
 	}
 	if e.Registry != nil {
 		renderer.Cache = &e.Registry.templates
+		renderer.Has = func(name string) bool {
+			_, ok := e.Registry.functions[name]
+			return ok
+		}
 		renderer.Call = func(name string, args []value.Value, kwargs *value.Dict) (value.Value, error) {
 			if _, ok := e.Registry.functions[name]; !ok {
 				return nil, e.Registry.unknownFunction(name)

@@ -21,7 +21,7 @@ type engine bool
 
 // UnmarshalValue takes the one engine there is.
 func (e *engine) UnmarshalValue(v value.Value, _ value.Origin) error {
-	if v != "jinja" && v != false {
+	if v != "jinja" && value.Truthy(v) {
 		return errors.New("only jinja is supported")
 	}
 	*e = v == "jinja"
