@@ -1,103 +1,72 @@
-// Package pkg installs and removes the distribution's packages.
+// Package pkg installs and removes the distribution's packages, and manages their repositories.
 package pkg
 
 import (
 	"context"
-	"fmt"
-	"os"
 
-	"github.com/hakube/hakube/pkg/module/internal/proxy"
 	"github.com/hakube/hakube/pkg/state"
 	"github.com/hakube/hakube/pkg/value"
 )
 
-// manager is one family's package manager.
-type manager interface {
-	// inventory starts no process, so that a run with nothing to do is quick.
-	inventory() (*inventory, error)
-	// refresh with strict fails if any source does, and otherwise makes do with old lists.
-	refresh(ctx context.Context, strict bool) error
-	install(ctx context.Context, packages []request, recommends bool) error
-	remove(ctx context.Context, names []string, purge bool) error
-	// upgrades gives the version of each package that upgrade would install, by the lists at hand.
-	upgrades(ctx context.Context) (map[string]string, error)
-	upgrade(ctx context.Context) error
-}
+// Module gives the pkg and pkgrepo states, and the pkg functions.
+func Module() state.Module { return machine("/").module() }
 
-// chooser gives the machine's manager.
-type chooser func(*state.Env) (manager, error)
-
-// Module gives the pkg states and functions.
-func Module() state.Module {
-	c := chooser(byFamily)
+func (root machine) module() state.Module {
+	const newer = "Give the version that a package would be installed or upgraded to, or \"\"; a dict for several."
 	return state.Module{
 		States: []state.Definition{
-			state.Define("pkg.installed", "Install packages.", c.installed),
-			state.Define("pkg.removed", "Remove packages, and keep their configuration.", c.removed(false)),
-			state.Define("pkg.purged", "Remove packages with their configuration.", c.removed(true)),
-			state.Define("pkg.uptodate", "Upgrade every package that is not held, with what that needs, such as a new kernel.", c.uptodate),
+			repeatable("pkg.installed", "Install packages. A version may also be \"latest\".", root.installed),
+			repeatable("pkg.latest", "Keep packages at the newest version on offer. It fetches the lists in test mode too.", root.latest),
+			repeatable("pkg.removed", "Remove packages. apt keeps their configuration.", root.removed(false)),
+			repeatable("pkg.purged", "Remove packages with their configuration.", root.removed(true)),
+			state.Define("pkg.uptodate", "Upgrade every package that is not held, with what that needs, such as a new kernel. It fetches the lists in test mode too.", root.uptodate),
+			state.Define("pkg.held", "Keep packages from being upgraded.", root.held),
+			state.Define("pkg.unheld", "Let packages be upgraded again.", root.unheld),
+			state.Define("pkgrepo.managed", "Keep a package repository, and its key.", root.repoManaged),
+			state.Define("pkgrepo.absent", "Remove a package repository. It takes the arguments that describe one to pkgrepo.managed.", root.repoAbsent),
 		},
 		Functions: []state.Function{
-			state.Query("pkg.version", "Give a package's installed version, or a dict for several.", c.version),
-			state.Action("pkg.refresh_db", "Fetch the package lists.", c.refreshDB),
-			state.Query("pkg.list_upgrades", "Give the version of each package that an upgrade would install.", c.listUpgrades),
-			state.Action("pkg.upgrade", "Upgrade as the state pkg.uptodate does, and give the old and new versions.", c.upgrade),
+			state.Query("pkg.version", "Give a package's installed version, or a dict for several.", root.version),
+			state.Query("pkg.list_pkgs", "Give the version of every installed package.", root.listPkgs),
+			state.Query("pkg.list_holds", "List the held packages.", root.listHolds),
+			state.Query("pkg.latest_version", newer, root.latestVersion),
+			state.Query("pkg.available_version", newer, root.latestVersion),
+			state.Query("pkg.upgrade_available", "Tell whether a newer version of a package is on offer.", root.upgradeAvailable),
+			state.Query("pkg.version_cmp", "Give -1, 0 or 1 as the first version is older, the same or newer.", root.versionCmp),
+			state.Query("pkg.list_upgrades", "Give the version of each package that an upgrade would install.", root.listUpgrades),
+			state.Action("pkg.refresh_db", "Fetch the package lists.", root.refreshDB),
+			action("pkg.install", "Install or upgrade packages. It fetches the lists only with refresh.", root.install),
+			action("pkg.remove", "Remove packages.", root.removed(false)),
+			action("pkg.purge", "Remove packages with their configuration.", root.removed(true)),
+			action("pkg.upgrade", "Upgrade as the state pkg.uptodate does.", root.uptodate),
+			action("pkg.hold", "Keep packages from being upgraded.", root.held),
+			action("pkg.unhold", "Let packages be upgraded again.", root.unheld),
 		},
 	}
 }
 
-func byFamily(env *state.Env) (manager, error) {
-	family, _ := env.Grains.Get("os_family")
-	if family != "Debian" {
-		return nil, fmt.Errorf("pkg supports only the Debian family (apt), and this machine's os_family is %s", value.Str(family))
-	}
-	given, _ := value.Lookup(env.Pillar, "proxy:ca", ":")
-	ca, _ := given.(string)
-	return &apt{root: os.DirFS("/"), env: proxyEnv(env), ca: ca}, nil
+type planner[A any] = func(context.Context, *state.Env, *A) (*state.Plan, error)
+
+// repeatable declares a state whose reaction to listen is to run again.
+func repeatable[A any](name, doc string, plan planner[A]) state.Definition {
+	return state.DefineWatcher(name, doc, func(ctx context.Context, env *state.Env, args *A, _ bool) (*state.Plan, error) {
+		return plan(ctx, env, args)
+	})
 }
 
-func (c chooser) open(env *state.Env) (manager, *inventory, error) {
-	m, err := c(env)
-	if err != nil {
-		return nil, nil, err
-	}
-	have, err := m.inventory()
-	return m, have, err
-}
-
-// proxyEnv turns the pillar's proxy settings into environment variables, which
-// unlike arguments keep a password from other users.
-func proxyEnv(env *state.Env) []string {
-	url, _ := value.Lookup(env.Pillar, "proxy:url", ":")
-	if !value.Truthy(url) {
-		return nil
-	}
-	return []string{"http_proxy=" + value.Str(url), "https_proxy=" + value.Str(url), "no_proxy=" + proxy.Exclusions(env)}
-}
-
-type versionArgs struct {
-	Names []string `arg:"names,rest" doc:"The packages."`
-}
-
-func (c chooser) version(_ context.Context, env *state.Env, args *versionArgs) (value.Value, error) {
-	_, have, err := c.open(env)
-	if err != nil {
-		return nil, err
-	}
-	if len(args.Names) == 1 {
-		return have.version(args.Names[0]), nil
-	}
-	versions := value.NewDict()
-	for _, name := range args.Names {
-		versions.Set(name, have.version(name))
-	}
-	return versions, nil
-}
-
-func (c chooser) refreshDB(ctx context.Context, env *state.Env, _ *struct{}) (value.Value, error) {
-	m, err := c(env)
-	if err == nil {
-		err = m.refresh(ctx, true)
-	}
-	return err == nil, err
+// action declares a function that does what a state does.
+func action[A any](name, doc string, planned planner[A]) state.Function {
+	doc += " It gives what was old and is new."
+	return state.Action(name, doc, func(ctx context.Context, env *state.Env, args *A) (value.Value, error) {
+		plan, err := planned(ctx, env, args)
+		switch {
+		case err != nil:
+			return nil, err
+		case plan.Apply == nil:
+			return value.NewDict(), nil
+		case !env.Test:
+			err = plan.Apply(ctx)
+		}
+		return plan.Changes, err
+	})
 }

@@ -1,4 +1,4 @@
-// Package proxy says which hosts a minion's programs reach without the proxy.
+// Package proxy applies the pillar's proxy settings to what a minion fetches.
 package proxy
 
 import (

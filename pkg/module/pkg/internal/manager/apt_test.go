@@ -1,4 +1,4 @@
-package pkg
+package manager
 
 import (
 	"context"
@@ -9,18 +9,15 @@ import (
 	"syscall"
 	"testing"
 	"testing/fstest"
-
-	"github.com/hakube/hakube/pkg/state"
-	"github.com/hakube/hakube/pkg/value"
 )
 
-var absentPackage = []request{{name: "hakube-no-such-package"}}
+var absentPackage = []Target{{Name: "hakube-no-such-package"}}
 
-// standIn puts a script first on PATH as apt-get and dpkg. It runs in the folder that is returned.
+// standIn puts a script first on PATH as every manager. It runs in the folder that is returned.
 func standIn(t *testing.T, script string) string {
 	t.Helper()
 	dir := t.TempDir()
-	for _, name := range []string{"apt-get", "dpkg"} {
+	for _, name := range []string{"apt-get", "dpkg", "dnf", "zypper", "rpm"} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\ncd \"${0%/*}\"\n"+script), 0o755); err != nil {
 			t.Fatal(err)
 		}
@@ -36,14 +33,10 @@ func contents(dir, name string) string {
 
 func TestAptTrustsTheProxysAuthority(t *testing.T) {
 	dir := standIn(t, `for word; do case $word in *CAInfo=*) f=${word##*=}; echo $f >path; stat -c %a $f >seen; cat $f >>seen;; esac; done`)
-	m, err := byFamily(&state.Env{Grains: value.DictOf("os_family", "Debian"), Pillar: yaml(t, "proxy: {ca: PROXY}")})
-	if err != nil {
-		t.Fatal(err)
-	}
-	m.(*apt).root = fstest.MapFS{"etc/ssl/certs/ca-certificates.crt": {Data: []byte("SYSTEM")}}
+	m := apt{Machine{CA: "PROXY", Root: fstest.MapFS{"etc/ssl/certs/ca-certificates.crt": {Data: []byte("SYSTEM")}}}}
 	for _, run := range []func() error{
-		func() error { return m.refresh(t.Context(), true) },
-		func() error { return m.install(t.Context(), absentPackage, true) },
+		func() error { return m.Refresh(t.Context(), true, Options{}) },
+		func() error { return m.Install(t.Context(), absentPackage, Options{}) },
 	} {
 		if err := run(); err != nil || contents(dir, "seen") != "644\nSYSTEM\nPROXY" {
 			t.Errorf("apt read %q: %v", contents(dir, "seen"), err)
@@ -76,7 +69,7 @@ echo $phase >>finished`)
 			_, _ = gate.WriteString("\n")
 		}
 	}()
-	err = new(apt).install(ctx, absentPackage, true)
+	err = apt{}.Install(ctx, absentPackage, Options{})
 	return contents(dir, "finished"), err
 }
 
@@ -92,7 +85,7 @@ func TestCancellingEndsADownloadButNotDpkg(t *testing.T) {
 func TestAnInterruptedDpkgIsFinishedFirst(t *testing.T) {
 	dir := standIn(t, `echo ${0##*/} $1 >>calls
 case $0 in *dpkg) : >mended;; *) [ -e mended ] || { echo "E: dpkg was interrupted" >&2; exit 100; };; esac`)
-	err := new(apt).install(t.Context(), absentPackage, true)
+	err := apt{}.Install(t.Context(), absentPackage, Options{})
 	if calls := contents(dir, "calls"); err != nil || calls != "apt-get install\ndpkg --configure\napt-get install\napt-get install" {
 		t.Errorf("%v, after:\n%s", err, calls)
 	}

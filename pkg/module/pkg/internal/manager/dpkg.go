@@ -1,37 +1,44 @@
-package pkg
+package manager
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/hakube/hakube/pkg/module/pkg/internal/version"
+)
 
 type stanza struct{ name, status, version, arch, provides string }
 
 // parseStatus reads dpkg's database.
-func parseStatus(text string) *inventory {
-	v := &inventory{packages: map[string]record{}, provided: map[string]bool{}}
+func parseStatus(text string) *Inventory {
+	v := newInventory(version.Deb)
 	all := stanzas(text)
 	for _, s := range all {
 		if s.name == "dpkg" {
-			v.arch = s.arch
+			v.native = ":" + s.arch
 		}
 	}
 	for _, s := range all {
-		r := record{s.version, broken}
+		if s.arch != "all" && s.arch != "" {
+			s.name = v.Name(s.name + ":" + s.arch)
+		}
+		if strings.HasPrefix(s.status, "hold ") {
+			v.Held[s.name] = true
+		}
+		r := Record{s.version, Broken}
 		switch s.status[strings.LastIndexByte(s.status, ' ')+1:] {
 		case "", "not-installed":
 			continue
 		case "config-files":
-			r.condition = configOnly
+			r.Condition = ConfigOnly
 		case "installed", "triggers-awaited", "triggers-pending":
-			r.condition = whole
+			r.Condition = Whole
 			for item := range strings.SplitSeq(s.provides, ",") {
 				if words := strings.Fields(item); len(words) > 0 {
-					v.provided[words[0]] = true
+					v.Provided[words[0]] = true
 				}
 			}
 		}
-		if s.arch != v.arch && s.arch != "all" {
-			s.name += ":" + s.arch
-		}
-		v.packages[s.name] = r
+		v.Packages[s.name] = r
 	}
 	return v
 }
