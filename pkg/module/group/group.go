@@ -17,24 +17,28 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
-// Module gives the group states.
+// Module gives the group states and functions.
 func Module() state.Module {
 	m := machine{os.DirFS("/")}
 	return state.Module{States: []state.Definition{
 		state.Define("group.present", "Keep a local group.", m.present),
 		state.Define("group.absent", "Remove a local group.", m.absent),
+	}, Functions: []state.Function{
+		state.Query("group.info", "Give a group's number and members, or {} if there is no such group.", m.info),
+		state.Query("group.getent", "Give group.info of every local group.", m.all),
 	}}
 }
 
 type machine struct{ root fs.FS }
 
 type presentArgs struct {
-	Name     string    `arg:"name,required" doc:"The group."`
-	GID      *uint32   `arg:"gid" doc:"Its number."`
-	System   bool      `arg:"system" doc:"Take a new group's number from the system range."`
-	Members  *[]string `arg:"members" doc:"Exactly its members."`
-	AddUsers []string  `arg:"addusers" doc:"Users who must be members."`
-	DelUsers []string  `arg:"delusers" doc:"Users who must not be members."`
+	Name      string    `arg:"name,required" doc:"The group."`
+	GID       *uint32   `arg:"gid" doc:"Its number."`
+	System    bool      `arg:"system" doc:"Take a new group's number from the system range."`
+	NonUnique bool      `arg:"non_unique" doc:"Let it share its number with another group."`
+	Members   *[]string `arg:"members" doc:"Exactly its members."`
+	AddUsers  []string  `arg:"addusers" doc:"Users who must be members."`
+	DelUsers  []string  `arg:"delusers" doc:"Users who must not be members."`
 }
 
 // Validate checks the names, and that they do not contradict each other.
@@ -55,7 +59,7 @@ func (a *presentArgs) members(have []string) []string {
 	return slices.DeleteFunc(accounts.Set(have, a.AddUsers), func(u string) bool { return slices.Contains(a.DelUsers, u) })
 }
 
-func (m machine) present(_ context.Context, _ *state.Env, args *presentArgs) (*state.Plan, error) {
+func (m machine) present(ctx context.Context, _ *state.Env, args *presentArgs) (*state.Plan, error) {
 	db, err := accounts.Read(m.root)
 	if err != nil {
 		return nil, err
@@ -71,8 +75,10 @@ func (m machine) present(_ context.Context, _ *state.Env, args *presentArgs) (*s
 	}
 	if args.GID != nil {
 		if gid := strconv.FormatUint(uint64(*args.GID), 10); gid != have.GID {
-			if other := db.Group(gid); other != nil {
-				return nil, fmt.Errorf("gid %s belongs to the group %s", gid, other.Name)
+			if other := db.Group(gid); args.NonUnique {
+				command = append(command, "--non-unique")
+			} else if other != nil {
+				return nil, fmt.Errorf("gid %s belongs to the group %s; set non_unique to share it", gid, other.Name)
 			}
 			changes.Set("gid", int64(*args.GID))
 			command = append(command, "--gid", gid)
@@ -83,8 +89,12 @@ func (m machine) present(_ context.Context, _ *state.Env, args *presentArgs) (*s
 		commands = append(commands, append(command, args.Name))
 	}
 	if members := args.members(have.Members); !slices.Equal(members, accounts.Set(have.Members)) {
-		if i := slices.IndexFunc(members, func(u string) bool { return db.User(u) == nil }); i >= 0 {
-			return nil, state.Missing("there is no local user %s", members[i])
+		for _, member := range members {
+			if user, err := db.FindUser(ctx, member); err != nil {
+				return nil, err
+			} else if user == nil {
+				return nil, state.Missing("there is no user %s", member)
+			}
 		}
 		changes.Set("members", value.Strings(members))
 		commands = append(commands, []string{"gpasswd", "--members", strings.Join(members, ","), args.Name})

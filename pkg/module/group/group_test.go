@@ -22,7 +22,8 @@ func TestPresentPlans(t *testing.T) {
 		"adm addusers=[bob]":                "{'members': ['ann', 'bob']}",
 		"ops gid=5":                         "{'name': 'ops', 'gid': 5}",
 		"ops gid=4":                         "belongs to the group adm",
-		"adm members=[eve]":                 "no local user eve",
+		"adm members=[eve]":                 "no user eve",
+		"ops gid=4 non_unique=true":         "{'name': 'ops', 'gid': 4}",
 		"adm members=[ann] delusers=[bob]":  "cannot be combined",
 		"adm addusers=[bob] delusers=[bob]": "in both",
 	} {

@@ -38,21 +38,18 @@ func Read(root fs.FS) (*Database, error) {
 	}
 	db := &Database{}
 	for _, f := range users {
-		db.Users = append(db.Users, User{f[0], f[2], f[3], f[4], f[5], f[6]})
+		db.Users = append(db.Users, userOf(f))
 	}
 	for _, f := range groups {
-		db.Groups = append(db.Groups, Group{f[0], f[2], strings.FieldsFunc(f[3], func(r rune) bool { return r == ',' })})
+		db.Groups = append(db.Groups, groupOf(f))
 	}
 	return db, nil
 }
 
-// PasswordHash reads a user's entry in /etc/shadow.
-func PasswordHash(root fs.FS, user string) (string, error) {
-	all, err := records(root, "etc/shadow", 9)
-	if i := slices.IndexFunc(all, func(f []string) bool { return f[0] == user }); i >= 0 {
-		return all[i][1], nil
-	}
-	return "", err
+func userOf(f []string) User { return User{f[0], f[2], f[3], f[4], f[5], f[6]} }
+
+func groupOf(f []string) Group {
+	return Group{f[0], f[2], strings.FieldsFunc(f[3], func(r rune) bool { return r == ',' })}
 }
 
 // records skips lines of another shape, as the C library does.
