@@ -50,15 +50,15 @@ func TestBootList(t *testing.T) {
 	}
 	for _, want := range []bool{true, false} {
 		added := check(m.present(t.Context(), env, &modArgs{Mods: []string{"ip_vs_rr", "overlay"}, Persist: true}))
-		removed := check(m.absent(t.Context(), env, &modArgs{Name: "gone", Persist: true}))
+		removed := check(m.absent(t.Context(), env, &absentArgs{modArgs{Name: "gone", Persist: true}, true}))
 		if added != want || removed != want {
 			t.Errorf("changes: %t and %t, want %t", added, removed, want)
 		}
 	}
-	if got, _ := os.ReadFile(filepath.Join(dir, bootList)); string(got) != "ip-vs-rr\noverlay\n" {
+	if got, _ := os.ReadFile(filepath.Join(dir, bootList)); string(got) != "ip-vs-rr\n#gone\noverlay\n" {
 		t.Errorf("the list holds %q", got)
 	}
-	if _, err := m.absent(t.Context(), env, &modArgs{Name: "overlay"}); err == nil {
+	if _, err := m.absent(t.Context(), env, &absentArgs{modArgs: modArgs{Name: "overlay"}}); err == nil {
 		t.Error("a built-in module counts as removable")
 	}
 }

@@ -3,7 +3,9 @@ package kmod
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,14 +18,20 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
-const bootList = "etc/modules-load.d/hakube.conf"
+const (
+	bootList = "etc/modules-load.d/hakube.conf"
+	// saltList is where Salt has put the modules that it was to load at boot.
+	saltList = "etc/modules-load.d/salt_managed.conf"
+)
 
-// Module gives the kmod states.
+// Module gives the kmod states and functions.
 func Module() state.Module {
 	m := machine("/")
 	return state.Module{States: []state.Definition{
 		state.Define("kmod.present", "Load kernel modules, unless they are built in.", m.present),
 		state.Define("kmod.absent", "Unload kernel modules.", m.absent),
+	}, Functions: []state.Function{
+		state.Query("kmod.is_loaded", "Tell whether a kernel module is loaded or built in.", m.isLoaded),
 	}}
 }
 
@@ -59,10 +67,13 @@ func (m machine) present(_ context.Context, env *state.Env, args *modArgs) (*sta
 	changes := value.NewDict()
 	var edit conffile.Edit
 	if args.Persist {
-		var err error
+		bySalt, err := os.ReadFile(filepath.Join(string(m), saltList))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 		edit, err = conffile.Plan(env, filepath.Join(string(m), bootList), func(lines []string) ([]string, bool) {
 			for _, name := range args.names() {
-				if !slices.ContainsFunc(lines, func(line string) bool { return same(line, name) }) {
+				if !slices.ContainsFunc(slices.Concat(lines, conffile.Lines(string(bySalt))), func(line string) bool { return same(line, name) }) {
 					lines = append(lines, name)
 					changes.Set(name, "persisted")
 				}
@@ -103,45 +114,10 @@ func (m machine) load(ctx context.Context, names []string) error {
 	return nil
 }
 
-func (m machine) absent(_ context.Context, env *state.Env, args *modArgs) (*state.Plan, error) {
-	changes := value.NewDict()
-	var unload []string
-	for _, name := range args.names() {
-		switch find(os.DirFS(string(m)), name) {
-		case builtIn:
-			return nil, fmt.Errorf("%s is built into the kernel and cannot be unloaded", name)
-		case loaded:
-			unload = append(unload, name)
-			changes.Set(name, "removed")
-		case missing:
-		}
-	}
-	var edit conffile.Edit
-	if args.Persist {
-		var err error
-		edit, err = conffile.Plan(env, filepath.Join(string(m), bootList), func(lines []string) ([]string, bool) {
-			all := len(lines)
-			for _, name := range args.names() {
-				before := len(lines)
-				if lines = slices.DeleteFunc(lines, func(line string) bool { return same(line, name) }); len(lines) < before {
-					changes.Set(name, "removed")
-				}
-			}
-			return lines, len(lines) < all
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	if changes.Len() == 0 {
-		return &state.Plan{Comment: "already absent: " + strings.Join(args.names(), ", ")}, nil
-	}
-	return &state.Plan{Comment: "unload " + strings.Join(args.names(), ", "), Changes: changes, Apply: func(ctx context.Context) error {
-		if len(unload) > 0 {
-			if _, err := tool.Run(ctx, "modprobe", append([]string{"--remove", "--"}, unload...)...); err != nil {
-				return err
-			}
-		}
-		return edit.Apply(ctx)
-	}}, nil
+type loadedArgs struct {
+	Name string `arg:"mod,required" doc:"The module."`
+}
+
+func (m machine) isLoaded(_ context.Context, _ *state.Env, args *loadedArgs) (value.Value, error) {
+	return moduleName.MatchString(args.Name) && find(os.DirFS(string(m)), args.Name) != missing, nil
 }

@@ -72,28 +72,3 @@ func (c connector) atBoot(enable bool) func(context.Context, *state.Env, *unitAr
 		})
 	}
 }
-
-type maskedArgs struct {
-	unitArgs
-	Runtime bool `arg:"runtime" doc:"Mask it only until the next boot."`
-}
-
-func (c connector) masked(ctx context.Context, _ *state.Env, args *maskedArgs) (*state.Plan, error) {
-	plan := &state.Plan{}
-	return plan, c.with(ctx, args.Name, func(u *unit) error {
-		if u.file == "masked" || args.Runtime && u.isMasked() {
-			plan.Comment = u.name + " is already masked"
-			return nil
-		}
-		plan.Comment, plan.Changes = "mask "+u.name, value.DictOf("masked", true)
-		plan.Apply = func(ctx context.Context) error {
-			return c.with(ctx, args.Name, func(u *unit) error {
-				if err := u.manager.Mask(ctx, u.name, args.Runtime); err != nil {
-					return err
-				}
-				return u.manager.ReloadManager(ctx)
-			})
-		}
-		return nil
-	})
-}

@@ -14,10 +14,12 @@ type deadArgs struct {
 	unitArgs
 	Enable  *bool         `arg:"enable" doc:"Whether it starts at boot; left alone if unset."`
 	Permit  string        `arg:"permit" doc:"The service for which the master must permit a stop of the running unit."`
+	NoBlock bool          `arg:"no_block" doc:"Do not wait for it to stop, unless that needs a permit."`
 	Timeout time.Duration `arg:"timeout" default:"5m" doc:"How long to wait for it to stop."`
 }
 
-func (c connector) dead(ctx context.Context, env *state.Env, args *deadArgs) (*state.Plan, error) {
+// dead reacts to a trigger by being checked again.
+func (c connector) dead(ctx context.Context, env *state.Env, args *deadArgs, _ bool) (*state.Plan, error) {
 	plan := &state.Plan{Changes: value.NewDict()}
 	var stop bool
 	err := c.with(ctx, args.Name, func(u *unit) error {
@@ -42,6 +44,9 @@ func (c connector) dead(ctx context.Context, env *state.Env, args *deadArgs) (*s
 			if u.Own {
 				plan.Comment = u.name + " stops once this job's result is stored"
 				return c.afterJob(env, systemd.Stop, u.name)
+			}
+			if args.NoBlock && args.Permit == "" {
+				return u.manager.Queue(ctx, systemd.Stop, u.name)
 			}
 			release, err := permit(ctx, env, args.Permit)
 			if err != nil {

@@ -78,5 +78,9 @@ func (f *fake) ResetFailed(context.Context, string) error         { return f.rec
 func (f *fake) Enable(context.Context, string) error              { return f.setFile("enabled", "enable") }
 func (f *fake) Disable(context.Context, string) error             { return f.setFile("disabled", "disable") }
 func (f *fake) Mask(context.Context, string, bool) error          { return f.setFile("masked", "mask") }
-func (f *fake) Unmask(context.Context, string) error              { return f.setFile("disabled", "unmask") }
-func (f *fake) Close()                                            {}
+func (f *fake) Files(context.Context) (map[string]string, error) {
+	return map[string]string{"app.service": f.file, "a.timer": "static"}, nil
+}
+func (f *fake) Running(context.Context) ([]string, error)  { return nil, nil }
+func (f *fake) Unmask(context.Context, string, bool) error { return f.setFile("disabled", "unmask") }
+func (f *fake) Close()                                     {}

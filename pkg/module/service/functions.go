@@ -10,15 +10,6 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
-func (c connector) status(ctx context.Context, _ *state.Env, args *unitArgs) (value.Value, error) {
-	var up bool
-	err := c.with(ctx, args.Name, func(u *unit) error {
-		up = u.Up()
-		return nil
-	})
-	return up, err
-}
-
 func (c connector) inspect(ctx context.Context, env *state.Env, args *unitArgs) (report value.Value, err error) {
 	err = c.with(ctx, args.Name, func(u *unit) error {
 		log := env.Redactor().Text(u.manager.Log(ctx, u.name))
@@ -34,7 +25,21 @@ type jobArgs struct {
 	Timeout time.Duration `arg:"timeout" default:"5m" doc:"How long to wait for the job."`
 }
 
-func (c connector) job(verb systemd.Verb) func(context.Context, *state.Env, *jobArgs) (value.Value, error) {
+// forceReload restarts a unit that cannot be reloaded.
+func (c connector) forceReload(ctx context.Context, env *state.Env, args *jobArgs) (value.Value, error) {
+	verb := systemd.Restart
+	if err := c.with(ctx, args.Name, func(u *unit) error {
+		if u.CanReload && u.Up() {
+			verb = systemd.Reload
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	return c.job(verb)(ctx, env, args)
+}
+
+func (c connector) job(verb systemd.Verb) function[jobArgs] {
 	return func(ctx context.Context, env *state.Env, args *jobArgs) (value.Value, error) {
 		err := c.with(ctx, args.Name, func(u *unit) error {
 			if verb != systemd.Stop {

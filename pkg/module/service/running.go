@@ -13,13 +13,17 @@ import (
 
 type runningArgs struct {
 	unitArgs
-	Enable  *bool         `arg:"enable" doc:"Whether it starts at boot; left alone if unset."`
-	Reload  bool          `arg:"reload" doc:"Reload instead of restarting when something watched changes."`
-	Unmask  bool          `arg:"unmask" doc:"Remove a mask first."`
-	NoBlock bool          `arg:"no_block" doc:"Do not wait for a unit that was down to come up."`
-	Permit  string        `arg:"permit" doc:"The service for which the master must permit a restart of the active unit; by default X-Hakube-Permit in its file."`
-	Settle  time.Duration `arg:"settle" default:"300ms" doc:"How long it must keep its main process to count as running."`
-	Timeout time.Duration `arg:"timeout" default:"5m" doc:"How long to wait for a start, restart or reload."`
+	Enable        *bool         `arg:"enable" doc:"Whether it starts at boot; left alone if unset."`
+	Reload        bool          `arg:"reload" doc:"Reload instead of restarting when something watched changes."`
+	Unmask        bool          `arg:"unmask" doc:"Remove a mask first."`
+	UnmaskRuntime bool          `arg:"unmask_runtime" doc:"Remove a mask first if it lasts only until the next boot."`
+	Force         bool          `arg:"force" doc:"With reload, restart a unit that cannot be reloaded."`
+	FullRestart   bool          `arg:"full_restart" doc:"Stop and start it when something watched changes, which is what a restart does."`
+	InitDelay     time.Duration `arg:"init_delay" doc:"How long to watch it after a start, restart or reload, if that is longer than settle."`
+	NoBlock       bool          `arg:"no_block" doc:"Do not wait for a unit that was down to come up."`
+	Permit        string        `arg:"permit" doc:"The service for which the master must permit a restart of the active unit; by default X-Hakube-Permit in its file."`
+	Settle        time.Duration `arg:"settle" default:"300ms" doc:"How long it must keep its main process to count as running."`
+	Timeout       time.Duration `arg:"timeout" default:"5m" doc:"How long to wait for a start, restart or reload."`
 }
 
 // Validate refuses waits that cannot be kept.
@@ -35,7 +39,7 @@ func (c connector) running(ctx context.Context, env *state.Env, args *runningArg
 	var verb systemd.Verb
 	var up bool
 	err := c.with(ctx, args.Name, func(u *unit) error {
-		if u.isMasked() && !args.Unmask {
+		if u.isMasked() && !args.Unmask && (!args.UnmaskRuntime || u.file != "masked-runtime") {
 			return fmt.Errorf("%s is masked; set unmask to start it", u.name)
 		}
 		err := u.hold(ctx, u.unproven(args.Settle))
@@ -75,7 +79,7 @@ func (a *runningArgs) verb(u systemd.Unit, up, triggered bool) systemd.Verb {
 	switch {
 	case up && !triggered, starting && !triggered && a.NoBlock:
 		return ""
-	case up && a.Reload:
+	case up && a.Reload && (u.CanReload || !a.Force):
 		return systemd.Reload
 	case !up && !triggered && u.Sub != "auto-restart":
 		return systemd.Start
@@ -111,11 +115,8 @@ func (a *runningArgs) describe(plan *state.Plan, u *unit, up bool, verb systemd.
 
 // prepare settles the unit's files, at the cost of one manager reload at most.
 func (a *runningArgs) prepare(ctx context.Context, u *unit) error {
-	if u.isMasked() {
-		if err := u.manager.Unmask(ctx, u.name); err != nil {
-			return err
-		}
-		if err := u.look(ctx); err != nil {
+	for u.isMasked() {
+		if err := u.unmask(ctx); err != nil {
 			return err
 		}
 	}
@@ -164,7 +165,7 @@ func (a *runningArgs) await(ctx context.Context, u *unit, verb systemd.Verb) err
 	if err := u.do(ctx, verb, a.Timeout); err != nil {
 		return err
 	}
-	if err := u.hold(ctx, a.Settle); err != nil {
+	if err := u.hold(ctx, max(a.Settle, a.InitDelay)); err != nil {
 		return u.explain(ctx, err)
 	}
 	return nil

@@ -74,6 +74,13 @@ func TestRunning(t *testing.T) {
 			unit: with(down(), func(f *fake) { f.unit.Load, f.file = "masked", "masked" }), args: "unmask=true",
 			calls: "unmask, daemon-reload, reset, start",
 		},
+		"masked for good": {
+			unit: with(down(), func(f *fake) { f.unit.Load, f.file = "masked", "masked" }), args: "unmask_runtime=true", failure: "is masked",
+		},
+		"forced to reload": {
+			unit: with(longRunning(), func(f *fake) { f.unit.CanReload = false }), args: "reload=true force=true permit=etcd", triggered: true,
+			calls: "permit etcd, reset, restart, release",
+		},
 		"crashes after its start": {
 			unit:  with(down(), func(f *fake) { f.crashing = true }),
 			calls: "reset, start", failure: "does not stay up; it is active (running); its last log lines:\ncannot bind",
@@ -128,7 +135,7 @@ func TestDeadEndsCrashLoopAndConverges(t *testing.T) {
 	f := inState("activating", "auto-restart")
 	args := &deadArgs{unitArgs: unitArgs{Name: "app"}, Enable: new(false), Timeout: time.Minute}
 	for range 2 {
-		plan, err := connector(f.connect).dead(t.Context(), &state.Env{}, args)
+		plan, err := connector(f.connect).dead(t.Context(), &state.Env{}, args, false)
 		if err == nil && plan.Apply != nil {
 			err = plan.Apply(t.Context())
 		}

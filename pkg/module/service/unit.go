@@ -29,16 +29,13 @@ func (c connector) with(ctx context.Context, name string, use func(*unit) error)
 	if err != nil {
 		return err
 	}
-	m, err := c(ctx)
-	if err != nil {
-		return err
-	}
-	defer m.Close()
-	u := &unit{name: name, manager: m}
-	if err := u.look(ctx); err != nil {
-		return err
-	}
-	return use(u)
+	return c.use(ctx, func(m manager) error {
+		u := &unit{name: name, manager: m}
+		if err := u.look(ctx); err != nil {
+			return err
+		}
+		return use(u)
+	})
 }
 
 func (u *unit) look(ctx context.Context) (err error) {

@@ -11,15 +11,28 @@ import (
 	"strings"
 
 	"github.com/hakube/hakube/pkg/module/internal/conffile"
+	"github.com/hakube/hakube/pkg/module/network"
 	"github.com/hakube/hakube/pkg/state"
 	"github.com/hakube/hakube/pkg/value"
 )
 
-// Module gives the state sysctl.present.
+const (
+	ownConfig = "/etc/sysctl.d/99-hakube.conf"
+	// saltConfig is read later at boot, and so would win.
+	saltConfig = "/etc/sysctl.d/99-salt.conf"
+)
+
+// Module gives the state sysctl.present, the sysctl functions, and those that read the kernel's network tables.
 func Module() state.Module {
-	return state.Module{States: []state.Definition{
-		state.Define("sysctl.present", "Set a kernel parameter, now and at boot.", kernel("/proc/sys").present),
-	}}
+	k := kernel("/proc/sys")
+	return state.Module{
+		States: []state.Definition{state.Define("sysctl.present", "Set a kernel parameter, now and at boot.", k.present)},
+		Functions: append(network.Topology(),
+			state.Query("sysctl.get", "Give a kernel parameter's value.", k.get),
+			state.Action("sysctl.assign", "Set a kernel parameter until the next boot.", k.assign),
+			state.Action("sysctl.persist", "Set a kernel parameter, now and at boot.", k.persist),
+		),
+	}
 }
 
 // kernel is the folder of the live parameters.
@@ -28,18 +41,34 @@ type kernel string
 type presentArgs struct {
 	Name   string `arg:"name,required" doc:"The parameter, as in net.ipv4.ip_forward."`
 	Value  string `arg:"value,required" doc:"Its value; runs of white space count as one space."`
-	Config string `arg:"config" default:"/etc/sysctl.d/99-hakube.conf" doc:"The file that sets it at boot."`
+	Config string `arg:"config" doc:"The file that sets it at boot; by default /etc/sysctl.d/99-hakube.conf, or 99-salt.conf there if that already does."`
 }
 
 // Validate keeps the name within /proc/sys and the setting on one line.
 func (a *presentArgs) Validate() error {
-	switch path := keyPath(a.Name); {
-	case !fs.ValidPath(path) || !strings.Contains(path, "/") || strings.ContainsAny(path, "=*?[#; \t\r\n\x00") || path[0] == '-':
-		return fmt.Errorf("%q is not the name of a kernel parameter", a.Name)
-	case !filepath.IsAbs(a.Config):
+	if a.Config != "" && !filepath.IsAbs(a.Config) {
 		return errors.New("config must be an absolute path")
 	}
+	return checkName(a.Name)
+}
+
+func checkName(name string) error {
+	if path := keyPath(name); !fs.ValidPath(path) || !strings.Contains(path, "/") || strings.ContainsAny(path, "=*?[#; \t\r\n\x00") || path[0] == '-' {
+		return fmt.Errorf("%q is not the name of a kernel parameter", name)
+	}
 	return nil
+}
+
+func (a *presentArgs) config() string {
+	if a.Config != "" {
+		return a.Config
+	}
+	text, _ := os.ReadFile(saltConfig) // most machines have none
+	lines := conffile.Lines(string(text))
+	if edited, _ := assign(lines, a.Name, ""); len(edited) == len(lines) {
+		return saltConfig
+	}
+	return ownConfig
 }
 
 func (k kernel) present(_ context.Context, env *state.Env, args *presentArgs) (*state.Plan, error) {
@@ -51,7 +80,7 @@ func (k kernel) present(_ context.Context, env *state.Env, args *presentArgs) (*
 		return nil, err
 	}
 	set := err != nil || live != want
-	edit, err := conffile.Plan(env, args.Config, func(lines []string) ([]string, bool) {
+	edit, err := conffile.Plan(env, args.config(), func(lines []string) ([]string, bool) {
 		return assign(lines, args.Name, want)
 	})
 	if err != nil {

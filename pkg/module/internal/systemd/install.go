@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 
 	bus "github.com/godbus/dbus/v5"
@@ -41,17 +42,32 @@ func (m *Manager) Mask(ctx context.Context, unit string, runtime bool) error {
 	return failed("mask", unit, err)
 }
 
-// Unmask removes both kinds of mask.
-func (m *Manager) Unmask(ctx context.Context, unit string) error {
-	for _, runtime := range []bool{false, true} {
-		if _, err := m.conn.UnmaskUnitFilesContext(ctx, []string{unit}, runtime); err != nil {
-			return failed("unmask", unit, err)
-		}
-	}
-	return nil
+// Unmask undoes Mask.
+func (m *Manager) Unmask(ctx context.Context, unit string, runtime bool) error {
+	_, err := m.conn.UnmaskUnitFilesContext(ctx, []string{unit}, runtime)
+	return failed("unmask", unit, err)
 }
 
 func isBusError(err error, names ...string) bool {
 	e, ok := errors.AsType[bus.Error](err)
 	return ok && slices.Contains(names, e.Name)
+}
+
+// Files gives the state of every unit file by its name, as FileState would.
+func (m *Manager) Files(ctx context.Context) (map[string]string, error) {
+	files, err := m.conn.ListUnitFilesContext(ctx)
+	states := map[string]string{}
+	for _, file := range files {
+		states[path.Base(file.Path)] = file.Type
+	}
+	return states, failed("list the files of", "systemd", err)
+}
+
+// Running lists the units that have a running process.
+func (m *Manager) Running(ctx context.Context) (names []string, err error) {
+	units, err := m.conn.ListUnitsFilteredContext(ctx, []string{"running"})
+	for _, unit := range units {
+		names = append(names, unit.Name)
+	}
+	return names, failed("list the units of", "systemd", err)
 }
