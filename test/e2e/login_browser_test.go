@@ -87,6 +87,10 @@ func (b browser) tryLogin(t *testing.T, connector, user, password string) (_ tok
 		"connector_id": {connector}, "code_challenge_method": {"S256"}, "code_challenge": {base64.RawURLEncoding.EncodeToString(challenge[:])},
 	}.Encode())
 	end, page := b.follow(t, form, "--data", url.Values{"login": {user}, "password": {password}}.Encode())
+	// dex asks a provider to get the person's consent.
+	if strings.HasPrefix(end, "https://"+adminAddress) && strings.Contains(page, "Grant Access") {
+		end, page = b.follow(t, end, "--data", "approval=approve")
+	}
 	back, err := url.Parse(end)
 	if err != nil || !strings.HasPrefix(end, b.redirect) || !back.Query().Has("code") {
 		return tokens{}, end + "\n" + page

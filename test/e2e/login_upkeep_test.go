@@ -5,6 +5,9 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -19,6 +22,7 @@ func TestLongLoginAlone(t *testing.T) {
 		updatePart{"a drain", func(t *testing.T, c cluster) { checkDexDrain(t, c, "m1", "m1 m1 m1") }},
 		updatePart{"a rotation", checkDexRotation},
 		updatePart{"a reboot with no master", checkDexReboot},
+		updatePart{"a second master", checkDexSpreads},
 		updatePart{"renewal", checkDexRenewal},
 	)
 }
@@ -72,4 +76,18 @@ func checkDexRenewal(t *testing.T, c cluster) {
 		t.Errorf("it was renewed %s before its end", left)
 	}
 	c.openBrowser(t, "m1").awaitLogin(t)
+}
+
+func checkDexSpreads(t *testing.T, c cluster) {
+	c.MustRun(t, "add", "m2", "--roles", "kube-master")
+	c.Await(t, "dex on both masters, and no longer on a cordoned one", patience, func() error {
+		time.Sleep(2 * time.Second)
+		nodes := slices.Collect(maps.Values(c.dexPods(t)))
+		tolerations := c.Kubectl(t, "get", "deployment", "-n", "hakube-dex", "dex", "-o", "jsonpath={.spec.template.spec.tolerations}")
+		if !slices.Contains(nodes, "m2") || strings.Contains(tolerations, "unschedulable") {
+			return fmt.Errorf("it runs on %v, and tolerates %s", nodes, tolerations)
+		}
+		return nil
+	})
+	c.Kubectl(t, "rollout", "status", "-n", "hakube-dex", "deployment/dex", "--timeout=1m")
 }
