@@ -162,8 +162,11 @@ func (w *dexWork) apply(ctx context.Context, p dex.Plan, live map[string][]byte,
 	if err != nil {
 		return err
 	}
-	if admins := dexAdmins(); !slices.ContainsFunc(release.Objects, func(o api.Object) bool { return o.String() == admins.String() }) {
-		if err := deleteObject(ctx, w.step, w.client, admins, w.limit); err != nil {
+	for _, optional := range []api.Object{dexAdmins(), api.Named("policy/v1", "PodDisruptionBudget", dex.Namespace, dex.Name)} {
+		if slices.ContainsFunc(release.Objects, func(o api.Object) bool { return o.String() == optional.String() }) {
+			continue
+		}
+		if err := deleteObject(ctx, w.step, w.client, optional, w.limit); err != nil {
 			return err
 		}
 	}

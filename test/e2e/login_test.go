@@ -195,7 +195,8 @@ func checkChangedLogin(t *testing.T, c cluster, ca string) {
 }
 
 func checkDexDrain(t *testing.T, c cluster, node, after string) {
-	c.Must(t, "admin", "timeout", "120", "hkmaster", "node", "maintenance", node, "on")
+	c.Must(t, "admin", "timeout", "90", "hkmaster", "node", "maintenance", node, "on")
+	c.Kubectl(t, "rollout", "status", "-n", "hakube-dex", "deployment/dex", "--timeout=1m")
 	wantSame(t, "the pods' nodes", after, strings.Join(slices.Sorted(maps.Values(c.dexPods(t))), " "))
 	c.wantIdentity(t, "m1", c.openBrowser(t, "m1").login(t, "local", "static@lab.test", "password"), "static@lab.test")
 	c.Must(t, "admin", "hkmaster", "node", "maintenance", node, "off")

@@ -18,7 +18,8 @@ func TestLongLoginAlone(t *testing.T) {
 	c.certifyAdmin(t)
 	c.keepPillar(t, "login", "dex: {enabled: true, users: {email: static@lab.test, password_hash: '"+staticHash+"'}}")
 	c.orch(t, 0, "run", "kubernetes", "--test")
-	c.runLoginParts(t,
+	defer c.explainLogin(t)
+	c.runParts(t,
 		updatePart{"a drain", func(t *testing.T, c cluster) { checkDexDrain(t, c, "m1", "m1 m1 m1") }},
 		updatePart{"a rotation", checkDexRotation},
 		updatePart{"a reboot with no master", checkDexReboot},
@@ -90,4 +91,5 @@ func checkDexSpreads(t *testing.T, c cluster) {
 		return nil
 	})
 	c.Kubectl(t, "rollout", "status", "-n", "hakube-dex", "deployment/dex", "--timeout=1m")
+	c.Kubectl(t, "get", "-n", "hakube-dex", "poddisruptionbudget/dex")
 }

@@ -10,6 +10,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
@@ -184,6 +185,9 @@ func TestPlacement(t *testing.T) {
 		p := planned(t, masters)
 		p.Taints = []corev1.Taint{{Key: "own"}, {Key: "own"}}
 		pod := find[appsv1.Deployment](p.release(), "Deployment").Spec.Template.Spec
+		if budget := find[policyv1.PodDisruptionBudget](p.release(), "PodDisruptionBudget"); (budget != nil) != (masters > 1) {
+			t.Errorf("%d masters: the budget is %v", masters, budget)
+		}
 		var keys []string
 		for _, toleration := range pod.Tolerations {
 			keys = append(keys, toleration.Key)

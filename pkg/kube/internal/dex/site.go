@@ -14,7 +14,7 @@ import (
 // These are also written in states/dex and states/kube-apiserver.
 const (
 	Namespace = "hakube-dex"
-	// Name is that of the Deployment, the Service and the Secret that the pods read.
+	// Name is that of the Deployment, its budget, the Service and the Secret that the pods read.
 	Name = "dex"
 	// Pods selects dex's.
 	Pods         = "app.kubernetes.io/name=hakube-dex"
