@@ -12,7 +12,7 @@ const (
 	// Unknown and a number stand in a sketch for what a template computes.
 	Unknown = "hk0unknown"
 	// maxBranches bounds the work on one file.
-	maxBranches = 2000
+	maxBranches = 1000
 )
 
 // BodyKind tells what a Branch is part of.
@@ -33,12 +33,26 @@ type Branch struct {
 	body []syntax.Stmt
 	// forced holds the conditions, as spelt, that lead to the branch.
 	forced map[string]bool
+	// spelt has each condition of the template.
+	spelt map[*syntax.If]condition
+}
+
+type condition struct {
+	text     string
+	positive bool
 }
 
 // Branches gives ways through the template that between them take every branch.
 // complete is false if there are too many.
 func (o *Outline) Branches() (branches []Branch, complete bool) {
-	seen := map[string]bool{}
+	seen, spelt := map[string]bool{}, map[*syntax.If]condition{}
+	eachNode(o.body, func(node any) bool {
+		if choice, ok := node.(*syntax.If); ok {
+			text, positive := spell(choice.Cond)
+			spelt[choice] = condition{text, positive}
+		}
+		return true
+	})
 	var explore func(from Branch, part []syntax.Stmt)
 	enter := func(b Branch, part []syntax.Stmt) {
 		if len(b.body) == 0 || len(branches) > maxBranches {
@@ -57,13 +71,14 @@ func (o *Outline) Branches() (branches []Branch, complete bool) {
 			b.forced[condition] = holds
 			enter(b, part)
 		}
-		start := func(kind BodyKind, body []syntax.Stmt) { enter(Branch{Kind: kind, name: o.name, body: body}, body) }
+		start := func(kind BodyKind, body []syntax.Stmt) {
+			enter(Branch{Kind: kind, name: o.name, body: body, spelt: spelt}, body)
+		}
 		for _, stmt := range part {
 			switch s := stmt.(type) {
 			case *syntax.If:
-				condition, positive := spell(s.Cond)
-				fork(condition, positive, s.Then)
-				fork(condition, !positive, s.Else)
+				fork(spelt[s].text, spelt[s].positive, s.Then)
+				fork(spelt[s].text, !spelt[s].positive, s.Else)
 			case *syntax.For:
 				explore(from, s.Body)
 				fork(emptyLoop(s), true, s.Else)
@@ -84,7 +99,7 @@ func (o *Outline) Branches() (branches []Branch, complete bool) {
 			}
 		}
 	}
-	enter(Branch{Kind: FileBody, name: o.name, body: o.body}, o.body)
+	enter(Branch{Kind: FileBody, name: o.name, body: o.body, spelt: spelt}, o.body)
 	return branches, len(branches) <= maxBranches
 }
 

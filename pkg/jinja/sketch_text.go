@@ -81,7 +81,7 @@ func (s *sketcher) run(body []syntax.Stmt) {
 }
 
 func (s *sketcher) holds(choice *syntax.If) bool {
-	condition, positive := spell(choice.Cond)
+	condition, positive := s.spelt[choice].text, s.spelt[choice].positive
 	holds, decided := s.forced[condition]
 	if !decided {
 		holds, decided = s.choices[condition]

@@ -9,18 +9,24 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
+// maxSketched bounds the YAML that is parsed for one file, in bytes.
+const maxSketched = 4 << 20
+
 func (c *checker) readBranches(file string, as role, outline *jinja.Outline) {
 	branches, complete := outline.Branches()
-	if !complete {
-		c.note(place{file: file}, "the file has too many branches for all to be checked")
-	}
-	done := map[string]bool{}
-	for _, branch := range branches {
-		sketch := branch.Sketch(false)
+	done, spent, full := map[string]bool{}, 0, false
+	for i, branch := range branches {
+		if spent > maxSketched {
+			complete = false
+			break
+		}
+		sketch := branch.Sketch(full)
 		if done[sketch.Text] {
 			continue
 		}
-		done[sketch.Text] = true
+		done[sketch.Text], spent = true, spent+len(sketch.Text)
+		// In a large file one sketch must serve many branches.
+		full = full || i == 0 && len(branches)*len(sketch.Text) > maxSketched
 		c.readYAML(file, as, branch.Kind, sketched(sketch), func() yamlText { return sketched(branch.Sketch(true)) })
 		for _, gap := range sketch.Gaps {
 			// Further in, it is the value of an argument.
@@ -29,6 +35,9 @@ func (c *checker) readBranches(file string, as role, outline *jinja.Outline) {
 				c.computed(place{file, gap.Line}, "whole lines, which may be states or arguments")
 			}
 		}
+	}
+	if !complete {
+		c.note(place{file: file}, "the file has too many branches for all to be checked")
 	}
 }
 
@@ -52,6 +61,7 @@ func (c *checker) readYAML(file string, as role, kind jinja.BodyKind, text yamlT
 		case mustParse && f.sure:
 			c.errors[f.remark] = true
 		case mustParse || !c.isPillar && stateLine.MatchString(text.text):
+			c.doubted[f.place] = true
 			c.computed(f.place, "the shape of this YAML, and so the states in it")
 		}
 	}

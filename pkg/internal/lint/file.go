@@ -57,14 +57,17 @@ func (c *checker) readFile(file string, as role) {
 }
 
 var (
-	dottedName = regexp.MustCompile(`\w+\.\w+`)
+	dottedKey  = regexp.MustCompile(`(?m)^\s+\w+\.\w+(:|$)`)
 	topHeading = regexp.MustCompile(`(?m)^base:\s*$`)
 )
 
 // holdsNoStates tells of the examples and test data that a formula keeps beside its states.
 func (c *checker) holdsNoStates(file, text string) bool {
 	return !c.isPillar && (strings.Contains(path.Dir(file), "pillar") || strings.HasSuffix(file, "top.sls") && topHeading.MatchString(text)) &&
-		!slices.ContainsFunc(dottedName.FindAllString(text, -1), func(name string) bool { return c.states.has(name) || c.steps.has(name) })
+		!slices.ContainsFunc(dottedKey.FindAllString(text, -1), func(key string) bool {
+			name := strings.Trim(key, ": \t\n")
+			return c.states.has(name) || c.steps.has(name)
+		})
 }
 
 func (c *checker) source(file string, as role) (text string, templated, json bool, err error) {

@@ -31,6 +31,8 @@ type ledger struct {
 	// undecided is what only a render can tell, and rendered the lines that one has.
 	undecided map[remark]bool
 	rendered  map[place]bool
+	// doubted are the lines at which the YAML of a sketch fails, perhaps only for being a sketch.
+	doubted map[place]bool
 	// seen is what renders found, and for which samples.
 	seen map[remark]*sighting
 }
@@ -53,7 +55,7 @@ const (
 func newLedger() ledger {
 	return ledger{
 		errors: map[remark]bool{}, notes: map[remark]bool{}, stops: map[remark]bool{},
-		undecided: map[remark]bool{}, rendered: map[place]bool{}, seen: map[remark]*sighting{},
+		undecided: map[remark]bool{}, rendered: map[place]bool{}, doubted: map[place]bool{}, seen: map[remark]*sighting{},
 	}
 }
 
@@ -109,7 +111,9 @@ func (l *ledger) settle(samples int) (findings []Finding) {
 		explained[r.place] = true
 		add(r, Error)
 	}
+	seenAt := map[place]bool{}
 	for r, s := range l.seen {
+		seenAt[r.place] = true
 		severity, whose := Note, ""
 		if s.certainty == always || s.certainty == ifEverySample && len(s.samples) == samples {
 			severity = Error
@@ -130,7 +134,7 @@ func (l *ledger) settle(samples int) (findings []Finding) {
 		}
 	}
 	for r := range l.undecided {
-		if !l.rendered[r.place] && !explained[r.place] {
+		if !l.rendered[r.place] && !explained[r.place] && !seenAt[r.place] {
 			open[r] = true
 		}
 	}

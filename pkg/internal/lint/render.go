@@ -92,7 +92,7 @@ func (c *checker) markRendered(data value.Value) {
 
 var (
 	undefinedName = regexp.MustCompile(`^(\w+) is undefined$`)
-	lacking       = regexp.MustCompile(`not supported|unknown (filter|test|key|state)|no such function`)
+	lacking       = regexp.MustCompile(`not supported|unknown (filter|test|key|state)|no such function|nested more than`)
 	// needsOthers is what the files beside it in a top file may put right.
 	needsOthers = regexp.MustCompile(`\bextend|matches no state`)
 	outsideData = regexp.MustCompile(`grains|pillar|salt\b|opts|import|\{%\W*(include|extends)`)
@@ -110,7 +110,7 @@ func (c *checker) sightAll(err error, file string, sample Sample) {
 		case !inJinja && needsOthers.MatchString(r.message):
 			c.note(r.place, "when the file is applied alone: %s", r.message)
 			continue
-		case lacking.MatchString(r.message) || name != nil && !c.isPillar && !c.isBound(name[1]):
+		case lacking.MatchString(r.message) || !inJinja && c.doubted[r.place] || name != nil && !c.isPillar && !c.isBound(name[1]):
 			sure = always
 		case strings.HasSuffix(r.message, fs.ErrNotExist.Error()):
 			sure = max(sure, ifEverySample)

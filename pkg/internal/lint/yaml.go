@@ -80,7 +80,7 @@ func (y yamlText) parseLines(lines []string, from, to int) (value.Value, []fault
 			_, line := y.source(i + 1)
 			if line == r.line {
 				_, before := y.source(previous + 1)
-				f.sure = f.sure && (isStray(r) || !isComputed(lines[i]) && !endsComputed.MatchString(lines[previous])) &&
+				f.sure = f.sure && (isStray(r) || (!isComputed(lines[i]) || plainEntry.MatchString(lines[i])) && !endsComputed.MatchString(lines[previous])) &&
 					!slices.ContainsFunc(y.gaps, func(gap jinja.Gap) bool { return before <= gap.Line && gap.Line <= line })
 			}
 			if strings.TrimSpace(lines[i]) != "" {
@@ -98,7 +98,9 @@ func isStray(r remark) bool {
 }
 
 var (
-	unknown      = regexp.MustCompile(jinja.Unknown + `\d+x`)
+	unknown = regexp.MustCompile(jinja.Unknown + `\d+x`)
+	// plainEntry is a line whose shape does not depend on what is computed in it.
+	plainEntry   = regexp.MustCompile(`^\s*(- )?[a-z_]+: [\w/][^:#]*(#.*)?\s*$`)
 	endsComputed = regexp.MustCompile(unknown.String() + `\s*$`)
 )
 
