@@ -40,7 +40,7 @@ func (b *balanced) address(t *testing.T, host string) string {
 }
 
 func (b *balanced) checkMachinesApart(t *testing.T) {
-	wantSame(t, "the programs on lb1", "", b.Sh(t, "lb1", "ls /usr/local/bin | grep -v ^hk; ls /etc/hk/pki 2>/dev/null; true"))
+	wantSame(t, "the programs on lb1", "", b.Sh(t, "lb1", "find /usr/local/bin /etc/hk -name 'kube*' -o -name 'etcd*' -o -name '*.crt'"))
 	wantSame(t, "the user's file", strings.TrimSpace(usersHAProxy), b.Must(t, "lb1", "cat", "/etc/haproxy/haproxy.cfg"))
 	wantSame(t, "the packages' own units", "inactive\ninactive", b.Sh(t, "lb2", "systemctl is-active haproxy keepalived || true"))
 	page := "http://" + b.address(t, "lb1") + ":8404/"

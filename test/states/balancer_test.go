@@ -72,7 +72,7 @@ func TestVirtualAddressesAndUnicast(t *testing.T) {
 	n.holds(vrrpConfig, "172.16.9.9/32 dev eth0", "2001:db8::9/128 dev eth1", "unicast_src_ip 172.16.0.2", "unicast_peer {\n    172.16.0.1\n    172.16.0.3\n  }", "auth_type PASS")
 	n.holds(balancerConfig, "bind 172.16.9.9:8443", "bind [2001:db8::9]:8443")
 	want(t, "non-local bind", n.names("sysctl", "present")[3:], "[net.ipv4.ip_nonlocal_bind net.ipv6.ip_nonlocal_bind]")
-	planned(t, "l1 m1", ipv6, "api: {lb: {address: 'fd00:1::99', unicast: true}}").render("l1").holds(vrrpConfig, "version 3", "!authentication", "!unicast")
+	planned(t, "l1 m1", ipv6, "api: {lb: {address: 'fd00:1::99', unicast: true}}").render("l1").holds(vrrpConfig, "version 3", "!authentication", "unicast_peer {\n    fd00:1::2\n  }")
 }
 
 func TestPrioritiesStayWithinVRRPsRange(t *testing.T) {
