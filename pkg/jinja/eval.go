@@ -52,21 +52,47 @@ func (r *renderer) compute(e syntax.Expr, s *scope) value.Value {
 	case *syntax.Conditional:
 		return r.conditional(e, s)
 	}
-	return r.resolve(e, s)
+	return held(r.resolve(e, s))
 }
 
-// resolve computes the expressions that may be undefined.
+// peek is eval for what is only looked into, and may return a *loan.
+func (r *renderer) peek(e syntax.Expr, s *scope) value.Value {
+	switch e.(type) {
+	case *syntax.Name, *syntax.Attr, *syntax.Index:
+		r.Step(1)
+		outer := r.at.line
+		r.at.line = e.Line()
+		v := r.resolve(e, s)
+		r.at.line = outer
+		return v
+	}
+	return r.eval(e, s)
+}
+
+// resolve computes the expressions that may be undefined. It may return a *loan.
 func (r *renderer) resolve(e syntax.Expr, s *scope) value.Value {
 	var owner, key, v value.Value
 	var found bool
 	switch e := e.(type) {
 	case *syntax.Name:
-		v, found = r.lookup(e.Name, s)
+		v, found = r.lookupLoan(e.Name, s)
 	case *syntax.Attr:
-		owner, key = r.eval(e.Of, s), e.Name
+		owner, key = r.peek(e.Of, s), e.Name
+		if l, ok := owner.(*loan); ok {
+			if attr := l.attr(e.Name); attr != nil {
+				return attr
+			}
+		}
+		owner = held(owner)
 		v, found = r.Attr(owner, e.Name)
 	case *syntax.Index:
-		owner, key = r.eval(e.Of, s), r.eval(e.Key, s)
+		owner, key = r.peek(e.Of, s), r.eval(e.Key, s)
+		if l, ok := owner.(*loan); ok {
+			if item := l.item(key); item != nil {
+				return item
+			}
+		}
+		owner = held(owner)
 		v, found = r.Index(owner, key)
 	}
 	if found {

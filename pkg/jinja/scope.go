@@ -31,6 +31,12 @@ func (r *renderer) snapshot(s *scope) *scope {
 }
 
 func (r *renderer) lookup(name string, s *scope) (value.Value, bool) {
+	v, ok := r.lookupLoan(name, s)
+	return held(v), ok
+}
+
+// lookupLoan gives a variable of the caller's as a *loan.
+func (r *renderer) lookupLoan(name string, s *scope) (value.Value, bool) {
 	r.Scan(name)
 	for outer := s; outer != nil; outer = outer.parent {
 		if v, ok := outer.vars.get(name); ok {
@@ -42,7 +48,7 @@ func (r *renderer) lookup(name string, s *scope) (value.Value, bool) {
 		return v, true
 	}
 	if v, ok := r.given(name); ok {
-		v = value.Clone(v)
+		v = &loan{original: v}
 		r.globals.set(name, v)
 		return v, true
 	}
