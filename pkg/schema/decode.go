@@ -100,7 +100,7 @@ func (dec *decoder) field(d *value.Dict, into reflect.Value, f field, parent pla
 		return false
 	case f.hasDefault:
 		p.at.Text = f.Default
-		dec.value(defaultValue(f.Default), into, p)
+		dec.value(value.Clone(f.fallback), into, p)
 	case into.Kind() == reflect.Struct && !decodesItself(into.Type()):
 		dec.structure(nil, into, p)
 	}

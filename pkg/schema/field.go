@@ -14,6 +14,8 @@ type field struct {
 	Arg
 	index      []int
 	hasDefault bool
+	// fallback is Default as a value.
+	fallback value.Value
 }
 
 var fieldCache sync.Map // reflect.Type to []field
@@ -39,6 +41,7 @@ func fieldsOf(t reflect.Type) []field {
 			Extra:    slices.Contains(parts[1:], "extra"),
 		}}
 		f.Default, f.hasDefault = member.Tag.Lookup("default")
+		f.fallback = defaultValue(f.Default)
 		fields = append(fields, f)
 	}
 	fieldCache.Store(t, fields)

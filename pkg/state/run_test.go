@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -202,4 +203,43 @@ func BenchmarkUnchangedTemplates(b *testing.B) {
 	for b.Loop() {
 		apply()
 	}
+}
+
+func TestParallelStatesMeetAndAreAwaited(t *testing.T) {
+	m := statetest.New(t, cmd.Module())
+	if err := syscall.Mkfifo(m.Path("pipe"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	// Neither of the first two can end unless the other has started.
+	m.Apply(`
+reader: {cmd.run: [name: cat pipe > read, cwd: '@DIR@', timeout: 60, parallel: true]}
+writer: {cmd.run: [name: echo word > pipe, cwd: '@DIR@', timeout: 60]}
+after: {cmd.wait: [name: grep word read, cwd: '@DIR@', watch: [reader]]}
+last: {cmd.run: [name: exit 1, parallel: true]}
+`, "reader=changed writer=changed after=changed last=failed")
+}
+
+func TestUnsupportedArgumentsStopTheRun(t *testing.T) {
+	m := statetest.New(t, cmd.Module(), file.Module())
+	m.Env.DataDir = ""
+	for text, want := range map[string]string{
+		"cmd.run: [fire_event: true]":               "s:fire_event: is not supported",
+		"cmd.run: [reload_pillar: true]":            "s:reload_pillar: is not supported",
+		"cmd.run: [saltenv: dev]":                   "s:saltenv: only base",
+		"cmd.run: [use_vt: true]":                   "s:use_vt: is not supported",
+		"module.run: [name: cmd.rnu]":               `did you mean "cmd.run"`,
+		"module.run: [name: state.apply]":           "within a state run",
+		"module.run: [cmd.run: [a, timeout: soon]]": "timeout: must be",
+		"module.run: [cmd.run: [a], cwd: /]":        "s:cwd: is not a function",
+		"file.managed: [name: /f, backup: minion]":  "s:backup: needs the minion's folder",
+	} {
+		m.Refuse("first: {file.touch: [name: '@DIR@/f']}\ns: {"+text+"}", "main.sls:2", want)
+	}
+	m.WantPaths()
+}
+
+func TestUmaskReachesGuardsAndCalls(t *testing.T) {
+	m := statetest.New(t, cmd.Module())
+	m.Apply(`s: {module.run: [name: cmd.run, cmd: umask > @DIR@/f, umask: 027, onlyif: test $(umask) = 0027]}`, "s=changed")
+	m.WantFile("f", "0027\n")
 }

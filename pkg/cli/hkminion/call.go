@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,8 @@ import (
 	"github.com/hakube/hakube/pkg/tree"
 	"github.com/hakube/hakube/pkg/value"
 )
+
+const heapFloor = 16 << 20
 
 type callFlags struct {
 	configFlags
@@ -52,6 +55,8 @@ func newCall(global *cliflags.Global) *cobra.Command {
 }
 
 func (f *callFlags) run(cmd *cobra.Command, words []string) error {
+	// Untouched, this takes no memory. It puts off the first collection of garbage until a small run is over.
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	args, kwargs, err := sls.ParseArgs(words[1:])
 	if err != nil {
 		return exit.Usage(err)

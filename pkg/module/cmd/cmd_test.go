@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,6 +72,16 @@ func FuzzStateful(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		if said, err := parseStateful(output); (said == nil) == (err == nil) {
 			t.Errorf("got %v, %v", said, err)
+		}
+	})
+}
+
+func FuzzWords(f *testing.F) {
+	f.Add(`a "b c" 'd' \e`, "it's")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		_, _ = splitWords(first)
+		if got, err := splitWords(quoteAll([]string{first, second})); err != nil || !slices.Equal(got, []string{first, second}) {
+			t.Errorf("got %q, %v", got, err)
 		}
 	})
 }

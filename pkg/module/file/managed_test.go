@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -134,5 +135,27 @@ func TestUnchangedFileIsNotTouched(t *testing.T) {
 	m.Apply("f: {file.managed: [name: '@DIR@/f', contents: x, mode: 644, check_cmd: exit 1]}", "f=same")
 	if after, err := os.Stat(m.Path("f")); err != nil || !os.SameFile(before, after) || !after.ModTime().Equal(before.ModTime()) {
 		t.Errorf("the file was written: %v", err)
+	}
+}
+
+func TestBackupEncodingAndCheckFolder(t *testing.T) {
+	m := statetest.New(t, Module())
+	m.Write("f", "old\n", 0o644)
+	m.Write("tmp/kept", "", 0o644)
+	const text = `f: {file.managed: [name: '@DIR@/f', contents: "é€", encoding: latin-1, encoding_errors: replace, backup: minion,
+  tmp_dir: '@DIR@/tmp', check_cmd: 'echo > @DIR@/seen']}`
+	m.Apply(strings.Replace(text, "replace", "strict", 1), "f=failed")
+	m.Apply(text, "f=changed")
+	m.Apply(text, "f=same")
+	m.WantFile("f", "\xe9?\n")
+	m.WantPaths("f", "seen", "tmp", "tmp/kept")
+	seen, _ := os.ReadFile(m.Path("seen"))
+	statetest.Contains(t, string(seen), m.Path("tmp/"))
+	backups, _ := filepath.Glob(filepath.Join(m.Env.DataDir, "file_backup", m.Path("f_*")))
+	if len(backups) != 1 {
+		t.Fatalf("the backups are %q", backups)
+	}
+	if old, err := os.ReadFile(backups[0]); string(old) != "old\n" {
+		t.Errorf("the backup holds %q (%v)", old, err)
 	}
 }

@@ -46,3 +46,17 @@ func FuzzHosts(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyAndComment(t *testing.T) {
+	m := statetest.New(t, Module())
+	m.SetPillar("hosts.file: '@DIR@/hosts'")
+	m.Write("hosts", "10.0.0.1 a\n# mine\n10.0.0.1 b\n10.0.0.2 gone\n", 0o644)
+	const text = `
+10.0.0.1: {host.only: [hostnames: [b, c]]}
+10.0.0.2: {host.only: [hostnames: []]}
+d: {host.present: [ip: 10.0.0.3, comment: the database]}
+`
+	m.Apply(text, "10.0.0.1=changed 10.0.0.2=changed d=changed")
+	m.WantFile("hosts", "10.0.0.1\t\tb c\n# mine\n10.0.0.3\td # the database\n")
+	m.Apply(text, "10.0.0.1=same 10.0.0.2=same d=same")
+}

@@ -72,3 +72,9 @@ trusted: {http.query: [name: "%[1]s", status: 404, ca_bundle: "@DIR@/ca"]}
 unchecked: {http.query: [name: "%[1]s", status: 404, verify_ssl: false]}
 `, server.URL), "unknown=failed trusted=same unchecked=same")
 }
+
+func TestStatusPatternAndPatience(t *testing.T) {
+	url, _ := warmingUp(t, 2)
+	statetest.New(t, Module()).Apply(
+		"up: {http.query: [name: '"+url+"', status: '^2', status_type: pcre, wait_for: 60, header_list: ['X-Word: a'], match: GET a]}", "up=same")
+}
