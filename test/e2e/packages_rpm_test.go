@@ -45,6 +45,8 @@ var (
 // TestLongDnf runs the pkg states against dnf as Debian packages it.
 func TestLongDnf(t *testing.T) {
 	h := startPackageHost(t, "gnupg nginx rpm createrepo-c dnf dnf-plugins-core")
+	// Debian bundles plugins that other systems install one by one. One of them adds a repository with no key.
+	h.sh("find /usr/lib/python3/dist-packages/dnf-plugins -name '*.py' ! -name versionlock.py -delete")
 	h.checkPackageSystem(dnfSystem)
 	packageHost{h, dnfSystem}.checkSecondRepository("/var/lib/dnf/rpmdb_lock.pid", "name: hk-extra, version: 9")
 }

@@ -23,6 +23,9 @@ type packageSystem struct {
 	file string
 }
 
+// longName makes dnf wrap the rows of its tables.
+const longName = "hk-kernel-with-a-name-that-is-longer-than-any-column-of-a-table-should-be"
+
 const makeKeys = `
 mkdir -p /srv/test /srv/repo /srv/built /var/lib/hkminion
 for who in good other; do
@@ -144,13 +147,12 @@ func (h packageHost) checkHolds() {
 }
 
 func (h packageHost) checkUpgrades() {
-	h.sh("build hk-kernel-with-a-name-that-is-longer-than-any-column-of-a-table-should-be 6; build hk-lib 2; " +
-		"build hk-app 3.0 'Requires: hk-kernel-with-a-name-that-is-longer-than-any-column-of-a-table-should-be'; publish")
+	h.sh("build " + longName + " 6; build hk-lib 2; build hk-app 3.0 'Requires: " + longName + "'; publish")
 	h.converge("hk-lib: pkg.latest", h.installed)
 	h.has("hk-app 2.0-1", "hk-lib 2-1")
-	h.returns(`{"hk-app":"3.0-1","hk-kernel-with-a-name-that-is-longer-than-any-column-of-a-table-should-be":"6-1"}`, "pkg.list_upgrades")
+	h.returns(`{"hk-app":"3.0-1","`+longName+`":"6-1"}`, "pkg.list_upgrades")
 	h.converge("all: {pkg.uptodate: [refresh: false]}", h.installed)
-	h.has("hk-app 3.0-1", "hk-kernel-with-a-name-that-is-longer-than-any-column-of-a-table-should-be 6-1", "hk-lib 2-1")
+	h.has("hk-app 3.0-1", longName+" 6-1", "hk-lib 2-1")
 }
 
 func (h packageHost) checkChoices() {
@@ -188,7 +190,7 @@ func (h packageHost) checkRemoval() {
 	if h.apply("hk-tool: {pkg.removed: [version: 7*]}") != 0 {
 		h.t.Error("another version was removed")
 	}
-	h.converge("gone: {pkg.purged: [pkgs: [hk-tool: 1-1, loose, hk-app]]}", h.installed)
+	h.converge("gone: {pkg.purged: [pkgs: [hk-tool: 1-1, loose, hk-app, "+longName+"]]}", h.installed)
 	h.returns(`{"hk-app":"","hk-tool":"","loose":""}`, "pkg.version", "hk-app", "hk-tool", "loose")
 	h.converge(fmt.Sprintf(h.repo, "absent", "file:///srv/repo", "humanname: test"), h.sources)
 }

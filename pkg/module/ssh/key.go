@@ -15,7 +15,7 @@ import (
 // key is a line of authorized_keys.
 type key struct{ options, kind, blob, comment string }
 
-const kindPattern = `(?:sk-)?(?:ssh|ecdsa|rsa-sha2)-[\w@.-]+`
+const kindPattern = `(?:sk-|webauthn-sk-)?(?:ssh|ecdsa|rsa-sha2)-[\w@.-]+`
 
 var (
 	kindSyntax = regexp.MustCompile(`^` + kindPattern + `$`)

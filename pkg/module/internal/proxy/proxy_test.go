@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/hakube/hakube/pkg/sls"
@@ -31,5 +32,16 @@ func TestExclusions(t *testing.T) {
 		if got := Exclusions(env); got != "localhost,127.0.0.1,10.244.0.0/16,10.96.0.0/16,.svc,.k8s,.infra,admin.test"+more {
 			t.Errorf("%s: %s", text, got)
 		}
+	}
+}
+
+func TestEnvironment(t *testing.T) {
+	const want = "http_proxy=http://p.test https_proxy=http://p.test no_proxy=localhost,127.0.0.1,a,b"
+	env := &state.Env{Pillar: value.DictOf("proxy", value.DictOf("url", "http://p.test", "no_proxy", "a, b"))}
+	if got := strings.Join(Environment(env), " "); got != want {
+		t.Errorf("got %s", got)
+	}
+	if got := Environment(&state.Env{Pillar: value.DictOf("proxy", value.DictOf("url", nil))}); got != nil {
+		t.Errorf("with no proxy: %v", got)
 	}
 }
