@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -28,9 +29,16 @@ func TestLongLoginAlone(t *testing.T) {
 	)
 }
 
-// awaitLogin allows for an API server that has just started, which looks for dex every ten seconds.
+// awaitLogin allows for a lone API server that has just started. dex notices that
+// within 15 s, and the server looks for dex every 10 s.
 func (b browser) awaitLogin(t *testing.T) {
 	t.Helper()
+	page := url.Values{"response_type": {"code"}, "client_id": {b.client}, "redirect_uri": {b.redirect}, "scope": {"openid"}}
+	for _, path := range []string{"/healthz", "/auth?" + page.Encode()} {
+		b.Await(t, "dex to serve "+path, patience, func() error {
+			return b.Exec("admin", "curl", "-sSfL", "--max-time", "3", "--cacert", "/root/login-ca.crt", b.issuer+path).Err()
+		})
+	}
 	who := b.login(t, "local", "static@lab.test", "password")
 	b.Await(t, "the API server to take the token", time.Minute, func() error { return b.kubectlAs("m1", who, "auth", "whoami").Err() })
 }
@@ -54,10 +62,6 @@ func checkDexReboot(t *testing.T, c cluster) {
 	defer c.Sh(t, "admin", "systemctl start hkmaster")
 	c.MustRun(t, "crash", "m1")
 	c.MustRun(t, "start", "m1")
-	c.Await(t, "dex", patience, func() error {
-		return c.Exec("admin", "curl", "-sSf", "--max-time", "3", "--cacert", "/root/login-ca.crt", b.issuer+"/keys").Err()
-	})
-	c.Kubectl(t, "wait", "-n", "hakube-dex", "pods", "--all", "--for=condition=Ready", "--timeout=2m")
 	b.awaitLogin(t)
 }
 
