@@ -85,3 +85,12 @@ func FuzzWords(f *testing.F) {
 		}
 	})
 }
+
+func TestTestNameStandsInDuringATest(t *testing.T) {
+	m := statetest.New(t, Module())
+	m.Apply(`
+idle: {cmd.run: [name: touch @DIR@/f, stateful: [test_name: echo changed=no]]}
+due: {cmd.run: [name: touch @DIR@/f, stateful: [test_name: echo changed=yes]]}
+`, "idle=same due=would", "test=True")
+	m.WantPaths()
+}

@@ -134,7 +134,7 @@ func (a *directoryArgs) enforceInside(b *batch) error {
 	}
 	removed := setOf(b.paths)
 	return walkInside(a.Name, func(path, relative string, entry fs.DirEntry) error {
-		if removed[path] || a.MaxDepth != nil && strings.Count(relative, "/") > int(*a.MaxDepth) {
+		if removed[path] || a.MaxDepth != nil && entry.IsDir() && uint(strings.Count(relative, "/")) >= *a.MaxDepth {
 			return skip(entry)
 		}
 		info, err := entry.Info()
