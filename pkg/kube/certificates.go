@@ -57,19 +57,11 @@ func (k *kube) Profile(v *view.View, id, name string) (*pki.Authority, *hakubev1
 
 // leafLifetime is the one last applied. Unlike appliedCluster, it serves a cluster that is still being built.
 func (k *kube) leafLifetime() (time.Duration, error) {
-	a := &k.applied
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if input := k.Library.Applied(); input == nil {
+	if k.Library.Applied() == nil {
 		return pki.LeafLifetime, nil
-	} else if input != a.sharedInput {
-		shared, err := sharedSettings(k.Library.ReadApplied(""))
-		if err != nil {
-			return 0, err
-		}
-		a.sharedInput, a.shared = input, shared
 	}
-	return a.shared.Certificates.Lifetime, nil
+	shared, err := k.applied.cluster(k.Library)
+	return shared.Certificates.Lifetime, err
 }
 
 func (k *kube) Secret(id, name string) ([]byte, error) {

@@ -94,20 +94,25 @@ func (a *appliedSettings) get(library *view.Library) nodeSettings {
 // appliedCluster gives the cluster-wide settings that an operator last applied. Until
 // a cluster is built, the master has nothing to see to, and it gives false.
 func (k *kube) appliedCluster() (_ settings.Settings, built bool, _ error) {
-	a := &k.applied
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	input := k.Library.Applied()
 	if cluster, _ := k.Library.Cluster(); !plan.Built(cluster) {
 		return settings.Settings{}, false, nil
-	} else if input == a.sharedInput {
-		return a.shared, true, nil
 	}
-	shared, err := sharedSettings(k.Library.ReadApplied(""))
+	shared, err := k.applied.cluster(k.Library)
+	return shared, err == nil, err
+}
+
+func (a *appliedSettings) cluster(library *view.Library) (settings.Settings, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	input := library.Applied()
+	if input == a.sharedInput {
+		return a.shared, nil
+	}
+	shared, err := sharedSettings(library.ReadApplied(""))
 	if err == nil {
 		a.sharedInput, a.shared = input, shared
 	}
-	return shared, err == nil, err
+	return shared, err
 }
 
 // sharedSettings gives those of an orchestration's pillar.
