@@ -29,6 +29,7 @@ func TestHighAvailability(t *testing.T) {
 		{"a second run does nothing", checkSecondRun},
 		{"credentials", checkCredentials},
 		{"kubeconfig", checkKubeconfig},
+		{"proxy", checkProxy},
 		{"settings", checkSettings},
 		{"secrets stay secret", checkSecrets},
 		{"haproxy reloads", checkHAProxyReload},
