@@ -118,3 +118,15 @@ Wait for DNS:
   kube.await_dns:
     - timeout: 8m
     - require: [Wait for Ready nodes]
+
+{#- The snapshot has them as they were then, or not at all. #}
+{%- if not opts.test %}
+
+Bring Traefik up to date:
+  kube.deploy_traefik:
+    - require: [Wait for DNS]
+
+Bring dex up to date:
+  kube.renew_dex:
+    - require: [Wait for DNS]
+{%- endif %}

@@ -15,6 +15,7 @@
 //	jobs         RUN/STEP/MINION     StepJob; then /PART, if the minion has several
 //	memos        RUN/STEP/NAME       what a step keeps of its progress, such as a Turn
 //	             "etcd-restore"      EtcdRestore, of the newest restore; it belongs to no run
+//	             "etcd-serials"      Serials, from which etcd's revocation list is made; likewise
 //	slots        MINION              Slot
 //	reboots      MINION              QueuedReboot
 //	inputs       RUN, or "applied"   RunInput

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/hakube/hakube/pkg/kube/internal/settings"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
@@ -92,6 +94,13 @@ func MasterURL(master *hakubev1.ClusterNode) string {
 }
 
 func (p *planner) checkUnchanged(was, now *hakubev1.ClusterSettings) {
+	// An update passes over nodes that need none, and so would apply these by halves.
+	if p.Update && (!proto.Equal(was.GetBalancer(), now.GetBalancer()) || !slices.Equal(was.GetApiNames(), now.GetApiNames())) {
+		p.badInput("api", "apply that first: "+runKubernetes, "the API's names or its balancer have changed, and this orchestration does not change them")
+	}
+	if p.Update && (was.GetImages()["dex"] == "") != (now.GetImages()["dex"] == "") {
+		p.badInput("dex:enabled", "apply that first: "+runKubernetes, "has changed, and this orchestration does not change it")
+	}
 	for _, fixed := range []struct{ key, was, now string }{
 		{"network:pod_cidr", was.GetPodCidr(), now.GetPodCidr()},
 		{"network:service_cidr", was.GetServiceCidr(), now.GetServiceCidr()},

@@ -69,6 +69,8 @@ func TestWhatAnUpdateStillRefuses(t *testing.T) {
 	updating := func(edit func(*site)) func(*site) { return func(s *site) { s.Update = true; edit(s) } }
 	checkProblems(t, true, []problemCase{
 		{"another range", "m1", "network: {pod_cidr: 10.0.0.0/16}", updating(func(*site) {}), []string{"input network:pod_cidr|built with|set it to"}},
+		{"a new balancer", "m1", "api: {lb: {address: lb.example.com}}", updating(func(*site) {}), []string{"input api|have changed|orch run kubernetes"}},
+		{"dex", "m1", "dex: {enabled: true, oidc: [{issuer: 'https://example.com', client_id: a, client_secret: b}]}", updating(func(*site) {}), []string{"input dex:enabled|has changed|orch run kubernetes"}},
 		{"a bad version alone", "m1", "kubernetes: {version: 1.30}", updating(func(*site) {}), nil},
 		{"a lost role", "m1 w1", "", updating(func(s *site) { s.machine("w1").Roles = nil }), []string{"input w1|lost the role|role add"}},
 		{"another key under a member's id", "m1 w1 w2", "", updating(func(s *site) { s.machine("w2").Key = "other" }), []string{"input w2|enrolled again|role add"}},

@@ -14,7 +14,7 @@ retire the old data:
     - name: /var/lib/etcd
 {%- endif %}
 
-{%- if not node.roles %}
+{%- if 'kube-master' not in node.roles and 'kube-minion' not in node.roles %}
 {{ stop(node_services, enable=False) }}
 
 # Its Node was deleted, so these run elsewhere now; and it is to join like a new machine, with no haproxy.

@@ -1,8 +1,15 @@
-{#- It includes nothing, so that the master can apply it alone to let a learner in. #}
+{#- It needs no other state, so that the master can apply it alone to let a learner in. #}
 {%- from 'hakube/context.jinja' import cluster, node with context %}
 {%- set get = salt['pillar.get'] %}
 
 {%- if get('machine:firewall:enabled') %}
+  {%- if 'lb' not in node.roles %}
+
+# A keepalived that heard no others would take the address, and serve nothing.
+include:
+  - lb.retired
+  {%- endif %}
+
   {%- set open = {'machine:firewall:allow': get('machine:firewall:allow') or []} %}
 
   {%- if 'kube-master' in node.roles or 'kube-minion' in node.roles %}
@@ -17,7 +24,8 @@
     }) %}
   {%- endif %}
 
-  {%- if 'kube-master' in node.roles %}
+  {#- A master that is being removed has lost its role, and serves until it is cleaned. #}
+  {%- if 'kube-master' in node.roles or salt['file.file_exists']('/etc/systemd/system/kube-apiserver.service') %}
     {%- do open.update({'haproxy': ['6443/tcp'], 'kube-apiserver': ['6444/tcp from nodes', '6444/tcp from pods']}) %}
   {%- endif %}
 
