@@ -50,6 +50,20 @@ func Action[A any](name, doc string, run func(ctx context.Context, env *Env, arg
 	}
 }
 
+// HeldInTests makes a function do nothing, and return null, when a template calls it in a test run.
+func (f Function) HeldInTests() Function {
+	run := f.run
+	f.run = func(ctx context.Context, env *Env, args []value.Value, kwargs *value.Dict) (value.Value, error) {
+		if !env.Test {
+			return run(ctx, env, args, kwargs)
+		} else if err := schema.DecodeCall(args, kwargs, f.newArgs()); err != nil {
+			return nil, refusal{fmt.Errorf("%s: %w", f.name, err)}
+		}
+		return nil, nil
+	}
+	return f
+}
+
 // describe puts off the reflection, so that starting a command does not pay for every module.
 func describe[A any](name, doc string, readOnly bool) func() schema.Signature {
 	return sync.OnceValue(func() schema.Signature {

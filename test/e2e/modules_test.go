@@ -274,7 +274,7 @@ daemon1: {user.present: [system: true, gid: ops, createhome: false, home: /var/l
 		"ann:x:4001:4001:Ann A:/home/ann:/bin/sh\nann ops\nops\nann\n$6$salt$hash")
 	h.sh("touch /home/ann/letter")
 	h.converge("ann: {user.present: [groups: [], shell: /bin/bash, home: /srv/homes/ann]}\nops: {group.present: [members: [daemon1]]}", probe)
-	h.want("getent group ops; stat -c %U /srv/homes /srv/homes/ann; ls /srv/homes/ann", "ops:x:4000:daemon1\nroot\nann\nletter")
+	h.want("getent group ops; stat -c %U /srv/homes /srv/homes/ann; ls /home/ann", "ops:x:4000:daemon1\nroot\nann\nletter")
 	h.converge("daemon1: user.present", "stat -c '%U %a' /var/lib/daemon1 2>&1 || true")
 	h.converge("ann: {user.absent: [purge: true]}\ndaemon1: user.absent\nops: group.absent", probe)
 	h.want("getent passwd ann daemon1 || getent group ops || ls /srv/homes", "")

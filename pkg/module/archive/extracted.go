@@ -53,6 +53,8 @@ func extracted(ctx context.Context, env *state.Env, a *extractedArgs) (*state.Pl
 	found, err := surveyFolder(a.Name, members, owner, a.Force || a.Clean || a.CleanParent)
 	if err != nil {
 		return nil, err
+	} else if found.link != "" && (a.Clean || a.CleanParent) {
+		return nil, fmt.Errorf("in %s, %s is a link, and cleaning would remove what it leads to; remove the link, or do not clean", a.Name, found.link)
 	}
 	note := a.note(env, content)
 	if len(found.absent) == 0 && !a.Overwrite && note.isCurrent() {

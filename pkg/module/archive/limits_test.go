@@ -77,6 +77,17 @@ func TestLinksInTheDestination(t *testing.T) {
 	}
 }
 
+func TestCleaningSparesWhatALinkLeadsTo(t *testing.T) {
+	m := statetest.New(t, Module())
+	m.Write("out/app-1/old", "", 0o644)
+	if err := os.Symlink("app-1", m.Path("out/app")); err != nil {
+		t.Fatal(err)
+	}
+	m.Source("a", tarOf(t, file("app/f")))
+	statetest.Contains(t, m.Apply(strings.Replace(unpack, "]}", ", clean_parent: true]}", 1), "a=failed")[0].Comment, "app is a link")
+	m.WantPaths("out", "out/app", "out/app-1", "out/app-1/old")
+}
+
 // Through the link, x is first made as a directory, and so the file x cannot take its name.
 func TestLateFailureIsTakenBack(t *testing.T) {
 	m := statetest.New(t, Module())

@@ -21,6 +21,8 @@ type survey struct {
 	obstacles []string
 	// misowned are present with another owner than the one asked for.
 	misowned []string
+	// link is a link through which the archive's files would go, if there is one.
+	link string
 }
 
 // surveyFolder refuses, before anything is written, a path that is in the way, unless it may be replaced, and a
@@ -52,7 +54,7 @@ func surveyFolder(dir string, members []member, owner hostfile.Attributes, repla
 		trouble := "is a directory on one side and not on the other"
 		if m.mode.IsDir() && info.Mode().Type() == fs.ModeSymlink {
 			if target, err := root.Stat(m.name); err == nil && target.IsDir() {
-				behindLink[m.name] = true
+				behindLink[m.name], s.link = true, m.name
 				continue
 			}
 			trouble = "is a link that leads to no directory inside that folder"

@@ -15,7 +15,9 @@ list: {cert.revoked: [{name: "@DIR@/pki/list"}, {profile: p}]}
 c: {cert.managed: [{name: "@DIR@/pki/c"}, {profile: p}, {revocable: true}]}
 `
 	f := setUp(t)
-	publish := func(revoked ...x509.RevocationListEntry) { f.secret = string(must(f.authority.RevocationList(revoked))) }
+	publish := func(revoked ...x509.RevocationListEntry) {
+		f.secret = string(must(f.authority.RevocationList(revoked)))
+	}
 	publish()
 	f.Apply(states, "list=changed c=changed")
 	publish()

@@ -94,3 +94,11 @@ due: {cmd.run: [name: touch @DIR@/f, stateful: [test_name: echo changed=yes]]}
 `, "idle=same due=would", "test=True")
 	m.WantPaths()
 }
+
+func TestOnlyRunHasAShellInATemplate(t *testing.T) {
+	m := statetest.New(t, Module())
+	m.Apply(`{% do salt['cmd.retcode']('echo >@DIR@/split') %}{% do salt['cmd.run']('echo >@DIR@/run') %}
+{% do salt['cmd.run_all']('echo >@DIR@/asked', python_shell=True) %}
+c: {cmd.run: [name: 'true']}`, "c=changed")
+	m.WantPaths("asked", "run")
+}

@@ -22,7 +22,11 @@ type callArgs struct {
 
 // function declares a function that returns that field of cmd.run_all's result, or for "" all of it.
 func function(name, doc string, merge bool, field string) state.Function {
-	return state.Action(name, doc, func(ctx context.Context, _ *state.Env, a *callArgs) (value.Value, error) {
+	return state.Action(name, doc, func(ctx context.Context, env *state.Env, a *callArgs) (value.Value, error) {
+		// Salt's templates put text into these commands, and count on there being no shell.
+		if a.PythonShell == nil && env.Nested() && name != "cmd.run" && name != "cmd.shell" {
+			a.PythonShell = new(false)
+		}
 		result, err := a.run(ctx, string(a.Command), merge || a.RedirectStderr)
 		result = a.shown(result)
 		all := result.Describe()

@@ -64,7 +64,7 @@ func (a *shellArgs) executeScript(ctx context.Context, text []byte, arguments st
 	if a.Background {
 		return proc.Result{}, errors.New("bg is not supported for a script")
 	}
-	if !a.PythonShell {
+	if !a.expands() {
 		words, err := splitWords(arguments)
 		if err != nil {
 			return proc.Result{}, err

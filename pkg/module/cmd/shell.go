@@ -21,7 +21,7 @@ type shellArgs struct {
 	RunAs         string            `arg:"runas" doc:"The user to run as."`
 	Group         string            `arg:"group" doc:"The group to run as."`
 	Shell         string            `arg:"shell" default:"/bin/sh" doc:"The shell."`
-	PythonShell   bool              `arg:"python_shell" default:"true" doc:"false splits the command into words, and expands nothing."`
+	PythonShell   *bool             `arg:"python_shell" doc:"false splits the command into words, and expands nothing. In a template that is the default, except for cmd.run and cmd.shell."`
 	Env           map[string]string `arg:"env" doc:"Further environment variables."`
 	CleanEnv      bool              `arg:"clean_env" doc:"Inherit none from the minion."`
 	ResetLocale   bool              `arg:"reset_system_locale" default:"true" doc:"Set LANGUAGE and each category of the locale to C, unless env sets it."`
@@ -52,9 +52,11 @@ func (a *shellArgs) Validate() error {
 	return problems.Err()
 }
 
+func (a *shellArgs) expands() bool { return a.PythonShell == nil || *a.PythonShell }
+
 // run runs what the user typed.
 func (a *shellArgs) run(ctx context.Context, command string, merge bool) (proc.Result, error) {
-	if a.PythonShell {
+	if a.expands() {
 		return a.execute(ctx, command, merge)
 	}
 	words, err := splitWords(command)

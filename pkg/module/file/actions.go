@@ -16,19 +16,19 @@ import (
 // actions do at once what the states plan.
 func actions() []state.Function {
 	return []state.Function{
-		state.Action("file.write", "Replace a file's content with lines.", writeLines),
-		state.Action("file.append", "Add lines to the end of a file.", appendLines),
+		state.Action("file.write", "Replace a file's content with lines.", writeLines).HeldInTests(),
+		state.Action("file.append", "Add lines to the end of a file.", appendLines).HeldInTests(),
 		state.Action("file.replace", "Replace what a regular expression matches, and return the diff.", replaceNow),
 		state.Action("file.touch", "Create a file, or set its times.", func(ctx context.Context, env *state.Env, a *touchArgs) (value.Value, error) {
 			return true, now(ctx, env, touch, a)
-		}),
-		state.Action("file.mkdir", "Make a directory and its parents, unless it exists.", makeDir),
-		state.Action("file.remove", "Remove a file, link or directory, and tell whether it was there.", remove),
-		state.Action("file.copy", "Copy a file, or a directory to a new name, with mode and owner.", copyNow),
-		state.Action("file.rename", "Give a file or directory another name.", renameNow),
-		state.Action("file.symlink", "Make a symbolic link.", symlinkNow),
-		state.Action("file.set_mode", "Set the mode of a path, and return it.", setMode),
-		state.Action("file.chown", "Set the owner and group of a path.", chown),
+		}).HeldInTests(),
+		state.Action("file.mkdir", "Make a directory and its parents, unless it exists.", makeDir).HeldInTests(),
+		state.Action("file.remove", "Remove a file, link or directory, and tell whether it was there.", remove).HeldInTests(),
+		state.Action("file.copy", "Copy a file, or a directory to a new name, with mode and owner.", copyNow).HeldInTests(),
+		state.Action("file.rename", "Give a file or directory another name.", renameNow).HeldInTests(),
+		state.Action("file.symlink", "Make a symbolic link.", symlinkNow).HeldInTests(),
+		state.Action("file.set_mode", "Set the mode of a path, and return it.", setMode).HeldInTests(),
+		state.Action("file.chown", "Set the owner and group of a path.", chown).HeldInTests(),
 	}
 }
 
@@ -72,7 +72,7 @@ type replaceNowArgs struct {
 
 func replaceNow(ctx context.Context, env *state.Env, a *replaceNowArgs) (value.Value, error) {
 	plan, err := replace(ctx, env, &replaceArgs{editArgs{pathArgs{a.Path}, a.ShowChanges}, a.substitution})
-	if err == nil && !a.DryRun {
+	if err == nil && !a.DryRun && !env.Test {
 		err = carryOut(ctx, plan, nil)
 	}
 	if err != nil {

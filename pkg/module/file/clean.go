@@ -82,6 +82,9 @@ func (b *batch) clean(root string, keep, folders []string, spared []pattern) err
 		return errors.New("refusing to clean /")
 	}
 	kept := setOf(keep)
+	if kept[filepath.Clean(root)] {
+		return nil
+	}
 	var strays []string
 	err := walkInside(root, func(path, relative string, entry fs.DirEntry) error {
 		isSpared, err := anyMatches(spared, relative)

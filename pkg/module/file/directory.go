@@ -49,6 +49,9 @@ func (a *directoryArgs) Validate() error {
 			return errors.New("recurse takes user, group, mode, ignore_files, ignore_dirs and silent")
 		}
 	}
+	if a.Clean && a.MaxDepth != nil {
+		return errors.New("max_depth cannot be used with clean")
+	}
 	return nil
 }
 

@@ -53,6 +53,26 @@ func TestCleanOfAnUnmanagedDirectoryEmptiesIt(t *testing.T) {
 	m.WantPaths("d")
 }
 
+func TestCleanKeepsWhatARequiredStateOfTheSameFolderManages(t *testing.T) {
+	m := statetest.New(t, Module())
+	m.Source("app/sub/f", "x")
+	const text = "files: {file.recurse: [name: '@DIR@/d', source: 'salt://app']}\nd: {file.directory: [name: '@DIR@/d', clean: true, require: [files]]}"
+	m.Apply(text, "files=changed d=same")
+	m.WantFile("d/sub/f", "x")
+	m.Refuse("d: {file.directory: [name: '@DIR@/d', clean: true, max_depth: 0]}", "max_depth cannot be used with clean")
+}
+
+func TestATemplatesCallsChangeNothingInATest(t *testing.T) {
+	m := statetest.New(t, Module())
+	m.Write("f", "old", 0o644)
+	const text = `{% do salt['file.replace']('@DIR@/f', 'old', 'new', backup=False) %}{% do salt['file.rename']('@DIR@/f', '@DIR@/g') %}
+d: {file.exists: [name: '@DIR@']}`
+	m.Apply(text, "d=same", "test=True")
+	m.WantFile("f", "old")
+	m.Apply(text, "d=same")
+	m.WantFile("g", "new")
+}
+
 func TestForceReplacesWhatIsInTheWay(t *testing.T) {
 	m := statetest.New(t, Module())
 	m.Write("from/sub/f", "x", 0o644)

@@ -15,12 +15,12 @@ import (
 
 // Module gives the network functions.
 func Module() state.Module {
-	return state.Module{Functions: []state.Function{
+	return state.Module{Functions: append(topology(),
 		state.Query("network.ip_addrs", "List the machine's IPv4 addresses.", addresses(netip.Addr.Is4)),
 		state.Query("network.ip_addrs6", "List the machine's IPv6 addresses.", addresses(netip.Addr.Is6)),
 		state.Query("network.get_hostname", "Give the host name.", hostname),
 		state.Query("network.resolve", "Ask a name server until it gives a name's addresses.", resolve),
-	}}
+	)}
 }
 
 type addressArgs struct {

@@ -6,8 +6,8 @@ import (
 	"github.com/hakube/hakube/pkg/state"
 )
 
-// Topology gives the functions about interfaces, routes and ranges.
-func Topology() []state.Function {
+// topology gives the functions about interfaces, routes and ranges.
+func topology() []state.Function {
 	return []state.Function{
 		state.Query("network.interfaces", "Give every interface, with its state and addresses.", allInterfaces),
 		state.Query("network.interface", "List an interface's IPv4 addresses, with their masks.", ofInterface("inet")),

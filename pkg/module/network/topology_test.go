@@ -10,7 +10,7 @@ import (
 )
 
 func TestTopology(t *testing.T) {
-	m := statetest.New(t, state.Module{Functions: Topology()})
+	m := statetest.New(t, state.Module{Functions: topology()})
 	for line, want := range map[string]string{
 		"calc_net 172.17.0.5 255.255.255.240":       "'172.17.0.0/28'",
 		"calc_net 2a02:f6e:a000:80:84d8::1/64":      "'2a02:f6e:a000:80::/64'",

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/hakube/hakube/pkg/module/internal/conffile"
-	"github.com/hakube/hakube/pkg/module/network"
 	"github.com/hakube/hakube/pkg/state"
 	"github.com/hakube/hakube/pkg/value"
 )
@@ -22,16 +21,16 @@ const (
 	saltConfig = "/etc/sysctl.d/99-salt.conf"
 )
 
-// Module gives the state sysctl.present, the sysctl functions, and those that read the kernel's network tables.
+// Module gives the state sysctl.present and the sysctl functions.
 func Module() state.Module {
 	k := kernel("/proc/sys")
 	return state.Module{
 		States: []state.Definition{state.Define("sysctl.present", "Set a kernel parameter, now and at boot.", k.present)},
-		Functions: append(network.Topology(),
+		Functions: []state.Function{
 			state.Query("sysctl.get", "Give a kernel parameter's value.", k.get),
 			state.Action("sysctl.assign", "Set a kernel parameter until the next boot.", k.assign),
 			state.Action("sysctl.persist", "Set a kernel parameter, now and at boot.", k.persist),
-		),
+		},
 	}
 }
 

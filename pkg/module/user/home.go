@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"syscall"
 
 	"github.com/hakube/hakube/pkg/module/internal/accounts"
 	"github.com/hakube/hakube/pkg/module/internal/hostfile"
@@ -23,16 +22,6 @@ func (m machine) missingHome(args *presentArgs, have *accounts.User) string {
 		return home
 	}
 	return ""
-}
-
-// ownsHome is false for the many system users whose home is a folder of the system's, such as /bin.
-func (m machine) ownsHome(u *accounts.User) bool {
-	info, err := fs.Lstat(m.root, path.Join(".", u.Home))
-	if err != nil || !info.IsDir() || u.UID == "0" {
-		return false
-	}
-	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(stat.Uid) == accounts.Number(u.UID)
 }
 
 func (m machine) makeHome(name string) error {

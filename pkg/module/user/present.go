@@ -23,7 +23,7 @@ type presentArgs struct {
 	Groups         *[]string `arg:"groups" doc:"Further groups, which must exist."`
 	OptionalGroups []string  `arg:"optional_groups" doc:"Further groups, if they exist."`
 	RemoveGroups   bool      `arg:"remove_groups" default:"true" doc:"If any groups are given, leave those not listed."`
-	Home           string    `arg:"home" doc:"The home folder. The old one moves there if the user owns it, and createhome would make the new."`
+	Home           string    `arg:"home" doc:"The home folder. An old one stays where it is."`
 	CreateHome     bool      `arg:"createhome" default:"true" doc:"Make the home folder."`
 	Shell          string    `arg:"shell" doc:"The login shell."`
 	FullName       *string   `arg:"fullname" doc:"The full name."`
@@ -98,9 +98,7 @@ func (m machine) present(_ context.Context, _ *state.Env, args *presentArgs) (*s
 		plan.Comment = "add user " + args.Name
 		first = tool.Command{Program: "useradd", Args: append(d.options, args.creation(db)...)}
 	case home != "":
-		if d.changes.Set("home", home); m.ownsHome(have) && !strings.HasPrefix(home, path.Clean(have.Home)+"/") {
-			first.Args = append(first.Args, "--move-home")
-		}
+		d.changes.Set("home", home)
 	case d.changes.Len() == 0:
 		return state.Unchanged("user %s is already right", args.Name), nil
 	}

@@ -94,7 +94,11 @@ func (j *job) recover() {
 	}
 	fleet.Batch{}.Each(standing.GetRunning(), func(id string) bool {
 		if result := j.recall(id, now.record.GetTimeout().AsDuration()); j.desk.ctx.Err() == nil {
-			j.keep(id, redact(result, now.record.GetFunction(), v, id, nil), true)
+			kept := redact(result, now.record.GetFunction(), v, id, nil)
+			if hadKeywordValues(now.record) {
+				withholdAll(kept)
+			}
+			j.keep(id, kept, true)
 		}
 		return true
 	})

@@ -78,3 +78,18 @@ func redact(result *hakubev1.JobResult, function string, v *view.View, id string
 	}
 	return kept
 }
+
+func hadKeywordValues(record *hakubev1.JobRecord) bool {
+	return slices.ContainsFunc(record.GetArguments(), func(word string) bool { return strings.HasSuffix(word, "="+pillar.Mask) })
+}
+
+// withholdAll leaves the outcome of a job whose arguments, and so their secrets, went with the last master.
+func withholdAll(result *hakubev1.JobResult) {
+	const lost = "<withheld: the master restarted, so the secrets among the arguments are not known>"
+	if len(result.GetReturnJson()) > 0 {
+		result.ReturnJson = []byte(`"` + lost + `"`)
+	}
+	if result.GetError() != "" && result.GetOutcome() == failed {
+		result.Error = lost
+	}
+}
