@@ -61,4 +61,5 @@ fuzz:
 bench: lab-tools
 	go test -c -tags e2e -o bin/bench.test ./test/bench
 	cd test/bench && $(SUDO) ../../bin/bench.test -test.run '^$$' -test.bench 'Bootstrap|SecondRun|Update' -test.benchtime 1x -test.count 5 -test.timeout 60m
-	HK_BIN=$(CURDIR)/bin go test ./test/bench -run '^$$' -bench . -benchtime 20x -count 5
+	HK_BIN=$(CURDIR)/bin go test ./test/bench -run '^$$' -bench 'Ping|Fetch' -benchtime 20x -count 5
+	HK_BIN=$(CURDIR)/bin go test ./test/bench -run '^$$' -bench States -benchtime 1x -count 3

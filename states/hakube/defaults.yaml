@@ -65,7 +65,7 @@ images:
   pause: registry.k8s.io/pause:3.10.1
   haproxy: docker.io/library/haproxy:3.2.7-alpine
   coredns: registry.k8s.io/coredns/coredns:v1.12.1
-  dex: ghcr.io/dexidp/dex:v2.44.0
+  dex: ghcr.io/dexidp/dex:v2.45.1
   traefik: docker.io/library/traefik:v3.7.1
   preload: []
 
