@@ -121,3 +121,15 @@ func FuzzParseStatus(f *testing.F) {
 		}
 	})
 }
+
+// The files are what dnf 4.14 and zypper 1.14 wrote about one upgrade.
+func TestRecordedOutput(t *testing.T) {
+	const upgrade = "[{hk-app noarch 3:2-1} {hk-kernel-with-a-name-that-is-longer-than-any-column-of-a-table-should-be noarch 6-1}]"
+	read := func(name string) string { return contents("testdata/recorded", name) + "\n" }
+	updates, err1 := parseSolvables(read("zypper-update.xml"), "to-install", "to-upgrade")
+	offers, err2 := parseSolvables(read("zypper-search.xml"), "solvable-list")
+	got := fmt.Sprintln(parseTransaction(read("dnf-upgrade.txt")), updates, offers, parseLocks(read("locks")), err1, err2)
+	if got != upgrade+" "+upgrade+" [{hk-app noarch 3:2-1} {hk-app noarch 1-1}] [hk-app] <nil> <nil>\n" {
+		t.Errorf("got %s", got)
+	}
+}
