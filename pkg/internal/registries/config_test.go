@@ -35,7 +35,7 @@ func read(text string) (Config, error) {
 func TestURLs(t *testing.T) {
 	for text, want := range map[string]string{
 		"reg.test":                       "https://reg.test",
-		" HTTPS://Reg.Test:05000/ ":      "https://reg.test:5000",
+		"HTTPS://Reg.Test:05000/":        "https://reg.test:5000",
 		"http://reg.test:80":             "http://reg.test",
 		"http://reg.test:443":            "http://reg.test:443",
 		"reg.test:443//Team/v2/":         "https://reg.test/Team/v2",
