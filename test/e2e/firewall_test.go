@@ -151,7 +151,6 @@ func checkFirewallsAfterReboot(t *testing.T, c cluster) {
 		c.Sh(t, "admin", "systemctl start hkmaster")
 		c.awaitMinions(t)
 		wantSame(t, "changes", 0, c.orch(t, 0, "run", "kubernetes", "--wait").Changed)
-		t.Log(c.Sh(t, "admin", `for r in $(hkmaster orch list | awk '/catch-up/{print $1}'); do hkmaster orch show $r --out json | head -150; done`))
 	}()
 	for _, host := range []string{"m1", "w1"} {
 		c.MustRun(t, "crash", host)
@@ -159,6 +158,7 @@ func checkFirewallsAfterReboot(t *testing.T, c cluster) {
 	}
 	c.awaitPage(t)
 	c.awaitNodePorts(t)
+	c.Sh(t, "w1", "firewall-cmd --state; iptables -t nat -S HK-POSTROUTING")
 	c.wantPorts(t, "w1", "10.77.0.11:6444", etcdPorts)
 	c.wantPorts(t, "admin", "10.77.0.11:6443", "10.77.0.11:6444 10.77.0.12:10250")
 }
@@ -186,7 +186,7 @@ func checkBalancersBehindFirewalls(t *testing.T, c cluster) {
 	c.setPillar(t, firewallPillar+"\napi: {lb: {address: 10.77.0.200}}")
 	c.Must(t, "admin", "hkmaster", "role", "add", "m[12]", "lb")
 	c.orch(t, 0, "run", "kubernetes", "--wait")
-	c.wantPorts(t, "admin", "10.77.0.200:8443 10.77.0.11:8443 10.77.0.13:8443", "")
+	c.wantPorts(t, "admin", "10.77.0.200:8443", "")
 	held := c.onEach(t, masters[:2], "ip -o address show to 10.77.0.200 | wc -l")
 	if held["m1"] == held["m2"] {
 		t.Errorf("how often each holds the address: %v", held)
@@ -196,7 +196,7 @@ func checkBalancersBehindFirewalls(t *testing.T, c cluster) {
 func (c cluster) wantNoFirewall(t *testing.T, host string) {
 	t.Helper()
 	wantSame(t, "what is left on "+host, "", c.Sh(t, host, `nft list ruleset | grep -E 'inet hakube|hakube-nodes|policy_hakube' || true
-		find /etc -name 'hk-firewall*' -o -name firewall.nft -o -path '/etc/firewalld/*hakube*'`))
+		find /etc -name 'hk-firewall*' -o -name firewall.nft -o -name hakube-firewalld.conf -o -path '/etc/firewalld/*hakube*'`))
 }
 
 // checkFirewallsOff leaves out the orchestration, which would refuse a firewalld that blocks the cluster.

@@ -26,6 +26,15 @@ const (
 	firewalldBus     = "org.fedoraproject.FirewallD1"
 	firewalldTimeout = 2 * time.Minute
 	podNetworkUnit   = "hk-podnet.service"
+	podNetworkDropIn = "/etc/systemd/system/" + podNetworkUnit + ".d/hakube-firewalld.conf"
+	podNetworkOrder  = `# Managed by hakube. firewalld may flush iptables after systemd takes it for started, but before it answers.
+[Unit]
+After=firewalld.service
+PartOf=firewalld.service
+
+[Service]
+ExecStartPre=-firewall-cmd --state
+`
 )
 
 func firewalldRuns(ctx context.Context) (bool, error) {
@@ -77,6 +86,9 @@ func (w *work) tellFirewalld(ctx context.Context, env *state.Env, r *ruleset) er
 		return err
 	}
 	files, stamp := r.firewalldFiles()
+	if r.pods.IsValid() {
+		files[podNetworkDropIn] = podNetworkOrder
+	}
 	// By name, the sets come before the policies that use them.
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		file, err := hostfile.Plan(env, hostfile.File{Path: path, Content: []byte(files[path]), Mode: new(schema.Mode(0o644)), MakeDirs: true})
@@ -138,6 +150,13 @@ func (w *work) removeFirewalldFiles(keep map[string]string) {
 			w.remove(path)
 		}
 	}
+	if _, err := os.Lstat(podNetworkDropIn); err == nil && keep[podNetworkDropIn] == "" {
+		w.add(podNetworkDropIn, "removed", func(context.Context) error {
+			err := os.Remove(podNetworkDropIn)
+			_ = os.Remove(filepath.Dir(podNetworkDropIn)) // it stays if it holds more
+			return err
+		})
+	}
 }
 
 func (w *work) leaveFirewalld(ctx context.Context, running bool) error {
@@ -168,6 +187,9 @@ func reload(ctx context.Context) error {
 	}
 	defer manager.Close()
 	if file, err := manager.FileState(ctx, podNetworkUnit); err != nil || file != "enabled" {
+		return err
+	}
+	if err := manager.ReloadManager(ctx); err != nil {
 		return err
 	}
 	return manager.Do(ctx, systemd.Restart, podNetworkUnit)
