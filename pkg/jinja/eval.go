@@ -75,7 +75,7 @@ func (r *renderer) resolve(e syntax.Expr, s *scope) value.Value {
 	var found bool
 	switch e := e.(type) {
 	case *syntax.Name:
-		v, found = r.lookupLoan(e.Name, s)
+		v, found = r.lookup(e.Name, s)
 	case *syntax.Attr:
 		owner, key = r.peek(e.Of, s), e.Name
 		if l, ok := owner.(*loan); ok {

@@ -30,13 +30,8 @@ func (r *renderer) snapshot(s *scope) *scope {
 	return flat
 }
 
+// lookup gives a variable of the caller's as a *loan.
 func (r *renderer) lookup(name string, s *scope) (value.Value, bool) {
-	v, ok := r.lookupLoan(name, s)
-	return held(v), ok
-}
-
-// lookupLoan gives a variable of the caller's as a *loan.
-func (r *renderer) lookupLoan(name string, s *scope) (value.Value, bool) {
 	r.Scan(name)
 	for outer := s; outer != nil; outer = outer.parent {
 		if v, ok := outer.vars.get(name); ok {

@@ -123,7 +123,7 @@ func repair(text string, line int) string {
 }
 
 // Filters lists the filters that there are.
-func Filters() []string { return filter.FilterNames() }
+func Filters() []string { return filter.Names() }
 
 // Tests lists the tests that there are.
 func Tests() []string { return filter.TestNames() }

@@ -61,9 +61,20 @@ func New(parts master.Parts) (_ master.Extension, err error) {
 	if k.snapshots, err = snapshot.Open(filepath.Join(parts.DataDir, "snapshots")); err != nil {
 		return nil, err
 	}
-	// In the order in which their duties go: a master that a restore left out is stopped before it could join.
-	k.features = []feature{k.building(), k.snapshotting(), k.membership(), k.certificates(), k.joining(), k.updates(), k.backups(), k.frontDoor(), k.login(), k.proxying()}
+	k.listFeatures()
 	return k, nil
+}
+
+// listFeatures has them in the order in which their duties go: a master that a restore left out is stopped before it could join.
+func (k *kube) listFeatures() {
+	k.features = []feature{k.building(), k.snapshotting(), k.membership(), k.certificates(), k.joining(), k.updates(), k.backups(), k.frontDoor(), k.login(), k.proxying()}
+}
+
+// StepTypes gives the steps that New adds, to be described and checked with no master. They cannot run.
+func StepTypes() []orchestrate.StepType {
+	k := new(kube)
+	k.listFeatures()
+	return k.StepTypes()
 }
 
 func (k *kube) StepTypes() []orchestrate.StepType {

@@ -110,7 +110,8 @@ func (c cluster) longestGap(t *testing.T, event string, during func()) (gap time
 		millis, err := strconv.ParseInt(stamp, 10, 64)
 		if err != nil {
 			t.Fatalf("the prober wrote %q", line)
-		} else if outcome == answeredInRecord {
+		}
+		if outcome == answeredInRecord {
 			answers = append(answers, time.UnixMilli(millis))
 		} else {
 			failures = append(failures, time.UnixMilli(millis))

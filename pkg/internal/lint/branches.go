@@ -48,7 +48,7 @@ func (c *checker) readYAML(file string, as role, kind jinja.BodyKind, text yamlT
 	if len(faults) > 0 && fuller != nil {
 		// The fault may lie in a mix of branches that never comes about.
 		more, remaining := fuller().parse()
-		faults = slices.DeleteFunc(faults, func(f fault) bool { return len(remaining) == 0 })
+		faults = slices.DeleteFunc(faults, func(fault) bool { return len(remaining) == 0 })
 		for i, f := range faults {
 			faults[i].sure = f.sure && slices.ContainsFunc(remaining, func(other fault) bool { return other.place == f.place }) && !c.inOtherBranch(f)
 		}

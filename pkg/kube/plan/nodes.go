@@ -60,15 +60,15 @@ func (p *planner) goOnWithout(m Machine) {
 }
 
 func (p *planner) keepDuties(node, was *hakubev1.ClusterNode) {
-	lost := ""
-	if was.HasRole(Master) && !node.HasRole(Master) {
+	var lost string
+	switch {
+	case was.HasRole(Master) && !node.HasRole(Master):
 		lost = Master
-	} else if was.HasRole(Worker) && !node.HasRole(Master, Worker) {
+	case was.HasRole(Worker) && !node.HasRole(Master, Worker):
 		lost = Worker
-	} else if was.HasRole(Balancer) && len(node.GetRoles()) == 0 {
+	case was.HasRole(Balancer) && len(node.GetRoles()) == 0:
 		lost = Balancer
-	}
-	if lost == "" {
+	default:
 		return
 	}
 	node.Roles = ClusterRoles(append(node.Roles, lost))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ func (a *jobArgs) Validate() error {
 	case a.command() == "" || strings.ContainsAny(a.command()+a.identifier(), "\x00\r\n"):
 		return errors.New("name and identifier must each be one line")
 	case a.Comment != nil && (strings.Contains(*a.Comment, identifierMark) || strings.Contains(*a.Comment, "\x00")):
-		return errors.New("comment must not hold " + identifierMark)
+		return fmt.Errorf("comment must not hold %q", identifierMark)
 	}
 	return a.check()
 }

@@ -146,15 +146,15 @@ func (in *installation) compare(ctx context.Context, requests []request) (err er
 			return err
 		}
 	}
-	var real map[string]manager.Offer
+	var offered map[string]manager.Offer
 	if doubtful := slices.DeleteFunc(slices.Clone(requests), func(r request) bool { return !virtual(r) }); len(doubtful) > 0 && !in.args.Capabilities {
-		if real, err = in.Offers(ctx, names(doubtful), in.args.options()); err != nil {
+		if offered, err = in.Offers(ctx, names(doubtful), in.args.options()); err != nil {
 			return err
 		}
 	}
 	for _, r := range requests {
 		switch {
-		case virtual(r) && real[r.name].Versions == nil:
+		case virtual(r) && offered[r.name].Versions == nil:
 		case !in.right(in.have, r), in.args.Reinstall, in.newest[r.name] != "":
 			in.todo = append(in.todo, r)
 		}

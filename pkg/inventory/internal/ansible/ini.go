@@ -95,7 +95,7 @@ func assign(vars *value.Dict, text string, at value.Origin) error {
 
 // literal reads Python's strings, lists and dicts, which YAML writes alike. All else is text.
 func literal(text string) value.Value {
-	if text != "" && strings.Contains(`"'[{`, text[:1]) && !strings.HasPrefix(text, "{{") {
+	if strings.IndexAny(text, `"'[{`) == 0 && !strings.HasPrefix(text, "{{") {
 		if parsed, err := sls.ParseYAML("", []byte(text)); err == nil {
 			return parsed
 		}

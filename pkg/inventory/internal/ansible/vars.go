@@ -98,11 +98,12 @@ func (r *resolver) resolve(given value.Value, at value.Origin) (_ value.Value, e
 }
 
 func (r *resolver) text(text string) (value.Value, error) {
-	if strings.HasPrefix(text, vaultMark) {
+	switch {
+	case strings.HasPrefix(text, vaultMark):
 		return nil, errors.New("it is encrypted with ansible-vault: write the value out")
-	} else if len(text) > 4096 {
+	case len(text) > 4096:
 		return nil, errors.New("it is longer than 4,096 bytes")
-	} else if jinjaMark.MatchString(reference.ReplaceAllString(text, "x")) {
+	case jinjaMark.MatchString(reference.ReplaceAllString(text, "x")):
 		return nil, errors.New("it holds Jinja other than {{ name }}, which cannot be resolved here: write the value out")
 	}
 	var joined strings.Builder

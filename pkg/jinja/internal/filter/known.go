@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// FilterNames lists what Apply takes.
-func FilterNames() []string {
+// Names lists what Apply takes.
+func Names() []string {
 	return slices.Sorted(slices.Values(slices.AppendSeq([]string{"map"}, maps.Keys(filters))))
 }
 
