@@ -50,7 +50,9 @@ func (c cluster) aptInstall(t *testing.T, host, packages string) {
 func (c cluster) startFirewalld(t *testing.T, host string) {
 	t.Helper()
 	c.aptInstall(t, host, "firewalld")
-	c.Sh(t, host, "systemctl enable --now firewalld; firewall-cmd --state")
+	// firewalld cuts the connections that were open before it.
+	c.Sh(t, host, "systemctl enable --now firewalld; firewall-cmd --state; systemctl restart hkminion")
+	c.awaitMinions(t)
 }
 
 // wantPorts tries each ADDRESS:PORT from a host, or from a pod if from starts with "pod/". Something must

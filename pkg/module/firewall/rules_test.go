@@ -98,6 +98,7 @@ const listing = `table inet hakube {
 		ip saddr @members tcp dport 2380 accept comment "test"
 		tcp dport 2379-2380 ct direction original drop comment "etcd is closed to all others"
 		ct state established,related accept comment "known connections"
+		ct state new tcp flags ! syn accept comment "connections older than the table"
 		meta l4proto { icmp, igmp, ipv6-icmp } accept comment "ICMP, IGMP and ICMPv6"
 		meta nfproto ipv4 udp sport 67 udp dport 68 accept comment "DHCP"
 		ip6 daddr fe80::/10 udp dport 546 accept comment "DHCPv6"

@@ -60,6 +60,8 @@ func (r *ruleset) input() []string {
 	}
 	return slices.Concat([]string{`iif "lo" accept comment "loopback"`}, forEtcd, []string{
 		`ct state established,related accept comment "known connections"`,
+		// The kernel tracks nothing until a rule asks. It resets whatever of this belongs to no connection.
+		`ct state new tcp flags & syn == 0 accept comment "connections older than the table"`,
 		`meta l4proto { 1, 2, 58 } accept comment "ICMP, IGMP and ICMPv6"`,
 		`meta nfproto ipv4 udp sport 67 udp dport 68 accept comment "DHCP"`,
 		`ip6 daddr fe80::/10 udp dport 546 accept comment "DHCPv6"`,
