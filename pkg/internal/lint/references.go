@@ -64,7 +64,11 @@ func (c *checker) checkSources(d declared, report func(remark)) {
 		case pillar.LooksEncrypted(value.Repr(arg.value)):
 			c.note(placeOf(arg.at), "only pillar files are decrypted, so the state gets this as a ciphertext")
 		case arg.key == "source": // of several, the first that exists
-			c.checkAlternatives(entriesOf(arg.value, arg.at), templated, report)
+			c.checkAlternatives(entriesOf(arg.value, arg.at), templated, func(r remark) {
+				if !strings.HasSuffix(r.message, onlyBase) { // the state's own check says that
+					report(r)
+				}
+			})
 		case arg.key != "context" && arg.key != "defaults" && !sls.CompilerTakes(arg.key):
 			for _, item := range entriesOf(arg.value, arg.at) {
 				if strings.HasPrefix(value.Str(item.value), "salt://") {
