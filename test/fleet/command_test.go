@@ -61,7 +61,7 @@ func TestBadUsageExitsWithTwo(t *testing.T) {
 		"run a test.ping --batch 0":    "a batch is",
 		"run a test.ping --batch 101%": "a batch is",
 		"run a test.ping --timeout 0":  "positive time",
-		"run -E ( test.ping":           "(",
+		"run -E ( test.ping":           "missing closing )",
 		"run -E -L a test.ping":        "pcre",
 		"orch run nothing":             `no orchestration "nothing"`,
 		"orch show":                    "no run yet",
