@@ -59,6 +59,9 @@ func (e Entry) Check() error {
 	if read, err := ParseLine(e.Line()); err != nil || !read.Equal(e) {
 		return errSyntax
 	}
+	if read := parseStanza(e.stanza()); len(read) != 1 || !read[0].Equal(e) {
+		return errors.New("an option in the brackets is none of apt's")
+	}
 	if flat := strings.HasSuffix(e.Suite, "/"); flat == (len(e.Components) > 0) {
 		return errors.New("the suite needs a component, such as main; one that ends in / takes none")
 	}
@@ -106,7 +109,11 @@ func (e Entry) Overlaps(other Entry) bool {
 func (e Entry) Equal(other Entry) bool {
 	return e.Overlaps(other) && e.Disabled == other.Disabled && strings.TrimRight(e.URI, "/") == strings.TrimRight(other.URI, "/") &&
 		sameSet(e.Components, other.Components) &&
-		maps.EqualFunc(e.Options, other.Options, func(a, b string) bool { return sameSet(strings.Split(a, ","), strings.Split(b, ",")) })
+		maps.EqualFunc(e.Options, other.Options, func(a, b string) bool { return sameSet(items(a), items(b)) })
+}
+
+func items(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
 }
 
 func sameSet(a, b []string) bool {
