@@ -87,6 +87,7 @@ func newSites(b *testing.B, count int) sites {
 		hktest.Check(b, os.WriteFile(s.path(name), []byte(text), 0o644))
 	}
 	hktest.Check(b, os.Mkdir(s.path("data"), 0o700))
+	hktest.Check(b, os.Mkdir(s.path("out"), 0o755))
 	return s
 }
 
@@ -114,7 +115,8 @@ type timing struct{ first, again time.Duration }
 func (s sites) measure(apply func() string, rounds int) timing {
 	var first, again []time.Duration
 	for range rounds {
-		hktest.Check(s.b, os.RemoveAll(s.path("out")))
+		// Not deleted: ext4 with no journal searches past every inode that was freed lately, for each new file.
+		hktest.Check(s.b, os.Rename(s.path("out"), filepath.Join(s.b.TempDir(), "out")))
 		hktest.Check(s.b, os.Mkdir(s.path("out"), 0o755))
 		first = append(first, s.timed(apply, true))
 		again = append(again, s.timed(apply, false))
