@@ -84,7 +84,7 @@ func (c connector) isMasked(ctx context.Context, env *state.Env, args *maskedArg
 func applying[A any](planned func(context.Context, *state.Env, *A) (*state.Plan, error)) function[A] {
 	return func(ctx context.Context, env *state.Env, args *A) (value.Value, error) {
 		plan, err := planned(ctx, env, args)
-		if err == nil && plan.Apply != nil && !env.Test {
+		if err == nil && plan.Apply != nil {
 			err = plan.Apply(ctx)
 		}
 		return err == nil, err
