@@ -8,15 +8,11 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 
-	"github.com/hakube/hakube/pkg/module/internal/tool"
 	"github.com/hakube/hakube/pkg/state/statetest"
 )
 
 // The disks here are files, which is also why requireFree refuses them.
 func TestOnlyAnEmptyDiskOrOneFileSystemServes(t *testing.T) {
-	if tool.Find("/", "wipefs") == "" {
-		t.Skip("util-linux is not installed")
-	}
 	const ext4Magic, ext4UUID, partitionEntry, bootMagic, swapHeader, swapMagic = 0x438, 0x468, 446, 510, 1024, 4086
 	m := statetest.New(t)
 	for want, marks := range map[string]map[int]string{
