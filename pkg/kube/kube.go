@@ -67,7 +67,7 @@ func New(parts master.Parts) (_ master.Extension, err error) {
 
 // listFeatures has them in the order in which their duties go: a master that a restore left out is stopped before it could join.
 func (k *kube) listFeatures() {
-	k.features = []feature{k.building(), k.snapshotting(), k.membership(), k.certificates(), k.joining(), k.updates(), k.backups(), k.frontDoor(), k.login(), k.proxying()}
+	k.features = []feature{k.building(), k.snapshotting(), k.membership(), k.certificates(), k.joining(), k.updates(), k.backups(), k.frontDoor(), k.login(), k.proxying(), k.airGap(), k.monitoring()}
 }
 
 // StepTypes gives the steps that New adds, to be described and checked with no master. They cannot run.

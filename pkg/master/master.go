@@ -4,7 +4,6 @@ package master
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,8 +15,6 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/keepalive"
 
 	"github.com/hakube/hakube/pkg/artifact"
 	"github.com/hakube/hakube/pkg/backup"
@@ -25,7 +22,6 @@ import (
 	"github.com/hakube/hakube/pkg/internal/broker"
 	"github.com/hakube/hakube/pkg/internal/localsock"
 	"github.com/hakube/hakube/pkg/internal/view"
-	"github.com/hakube/hakube/pkg/internal/wirecall"
 	"github.com/hakube/hakube/pkg/lock"
 	"github.com/hakube/hakube/pkg/master/internal/job"
 	"github.com/hakube/hakube/pkg/orchestrate"
@@ -46,6 +42,7 @@ type Config struct {
 	IdentityFiles []string
 	// Jobs is how long the records of jobs are kept.
 	Jobs Retention
+	Runs History
 	// Builtin lies beneath the file roots.
 	Builtin fs.FS
 	// Grains are those of this machine, with which orchestrations and their pillar render.
@@ -152,11 +149,12 @@ func (m *Master) start(config Config) error {
 	if m.jobs, err = job.Open(filepath.Join(config.DataDir, "jobs"), config.Jobs, m.parts.Fleet, m.parts.Library, m.bus.Emit); err != nil {
 		return err
 	}
-	m.serve(m.minionServer(), public)
+	m.serve(m.minionServer(), m.withDownloads(public))
 	m.serve(m.operatorServer(), local)
 	// Runs and jobs stop first, or they would take the closing sessions for failures.
 	m.closers = append(m.closers, m.engine.Close, m.jobs.Close)
 	m.logEpoch()
+	m.keepHistory(config.Runs)
 	m.attend()
 	return nil
 }
@@ -214,51 +212,6 @@ func (m *Master) openData(dir string) (err error) {
 	}
 	m.parts.Artifacts, err = artifact.Open(filepath.Join(dir, "artifacts"))
 	return err
-}
-
-func (m *Master) openFleet(config Config) (err error) {
-	if m.bus, err = broker.Start(config.BusListen, m.authority, m.parts.Epoch.Record().GetNumber()); err != nil {
-		return err
-	}
-	m.closers = append(m.closers, m.bus.Close)
-	if m.parts.Fleet, err = fleet.Open(m.parts.Store, m.authority, m.bus); err != nil {
-		return err
-	}
-	roots := view.Roots{Files: config.FileRoots, Pillar: config.PillarRoots, Builtin: config.Builtin, Grains: config.Grains}
-	if roots.Identities, m.recipient, err = openIdentities(m.parts.Store, config.IdentityFiles); err != nil {
-		return err
-	}
-	if m.parts.Library, err = view.Open(m.parts.Store, m.parts.Fleet, roots); err != nil {
-		return err
-	}
-	return errors.Join(m.bus.Reports(m.parts.Fleet.Report), m.bus.Admit(m.parts.Fleet.Check))
-}
-
-func (m *Master) minionServer() *grpc.Server {
-	server := grpc.NewServer(
-		grpc.Creds(credentials.NewTLS(pki.MasterTLS(m.authority, m.parts.Epoch.Record().GetNumber(), tls.VerifyClientCertIfGiven))),
-		grpc.ChainUnaryInterceptor(m.authenticateCall),
-		grpc.ChainStreamInterceptor(m.authenticateStream),
-		grpc.MaxRecvMsgSize(wirecall.MaxMessage),
-		grpc.MaxConcurrentStreams(128),
-		grpc.ReadBufferSize(4<<10),
-		grpc.ConnectionTimeout(30*time.Second),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 10 * time.Second, Timeout: 10 * time.Second, MaxConnectionIdle: time.Minute}),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second}),
-	)
-	hakubev1.RegisterEnrolmentServiceServer(server, enrolmentService{Master: m})
-	hakubev1.RegisterMinionServiceServer(server, minionService{Master: m})
-	return server
-}
-
-func (m *Master) operatorServer() *grpc.Server {
-	server := grpc.NewServer(grpc.MaxRecvMsgSize(wirecall.MaxMessage))
-	hakubev1.RegisterFleetServiceServer(server, fleetService{Master: m})
-	hakubev1.RegisterRunServiceServer(server, runService{engine: m.engine, epoch: m.parts.Epoch})
-	hakubev1.RegisterJobServiceServer(server, jobService{Master: m})
-	hakubev1.RegisterSecretServiceServer(server, secretService{recipient: m.recipient})
-	m.extension.Register(server)
-	return server
 }
 
 func (m *Master) serve(server *grpc.Server, listener net.Listener) {

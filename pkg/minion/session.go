@@ -114,6 +114,8 @@ func (m *minion) runSession(ctx context.Context, functions []byte) (welcomed boo
 	m.mu.Unlock()
 	m.log.Info("connected", "master", m.address, "id", m.link.id)
 
+	m.welcomed()
+
 	present := counterpartOf(stream.Context())
 	go func() { end(m.link.follow(ctx, present)) }()
 	if err = m.obey(ctx, s, present, first.GetWelcome()); ctx.Err() != nil {

@@ -10,6 +10,8 @@
 //	rotations    "authorities"       Rotation, while one is under way
 //	minions      ID                  MinionRecord
 //	tokens       ID                  TokenRecord
+//	hosts        ID                  ListedHost, of the inventory
+//	operators    NAME                OperatorRecord
 //	runs         RUN                 Run
 //	steps        RUN/STEP            Step, without its jobs
 //	jobs         RUN/STEP/MINION     StepJob; then /PART, if the minion has several
@@ -45,6 +47,8 @@ const (
 	Rotations   Bucket = "rotations"
 	Minions     Bucket = "minions"
 	Tokens      Bucket = "tokens"
+	Hosts       Bucket = "hosts"
+	Operators   Bucket = "operators"
 	Runs        Bucket = "runs"
 	Steps       Bucket = "steps"
 	Jobs        Bucket = "jobs"
@@ -56,7 +60,7 @@ const (
 	Pillars     Bucket = "pillars"
 )
 
-var buckets = []Bucket{meta, Authorities, Keys, Leaves, Rotations, Minions, Tokens, Runs, Steps, Jobs, Memos, Slots, Reboots, Inputs, Blobs, Pillars}
+var buckets = []Bucket{meta, Authorities, Keys, Leaves, Rotations, Minions, Tokens, Hosts, Operators, Runs, Steps, Jobs, Memos, Slots, Reboots, Inputs, Blobs, Pillars}
 
 // ErrNotFound reports a key with no record.
 var ErrNotFound = errors.New("no such record")

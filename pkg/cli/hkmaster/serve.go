@@ -49,5 +49,6 @@ func (c commands) serve() *cobra.Command {
 	flags.StringArrayVar(&config.IdentityFiles, "age-identity", nil, "a `file` of age keys that decrypt pillar, beside the master's own; may be repeated")
 	flags.IntVar(&config.Jobs.Count, "keep-jobs", config.Jobs.Count, "the `number` of job records to keep: of read-only jobs, and as many of others")
 	flags.Var((*duration)(&config.Jobs.Age), "keep-jobs-for", "how long the record of a job is kept")
+	historyFlags(flags, &config.Runs)
 	return cmd
 }

@@ -1,0 +1,3 @@
+package kube
+
+func (*kube) airGap() feature { return feature{} }

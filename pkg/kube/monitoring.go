@@ -1,0 +1,3 @@
+package kube
+
+func (*kube) monitoring() feature { return feature{} }

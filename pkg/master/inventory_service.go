@@ -1,0 +1,7 @@
+package master
+
+import (
+	"google.golang.org/grpc"
+)
+
+func (m *Master) registerInventory(grpc.ServiceRegistrar) {}

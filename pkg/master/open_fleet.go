@@ -1,0 +1,27 @@
+package master
+
+import (
+	"errors"
+
+	"github.com/hakube/hakube/pkg/fleet"
+	"github.com/hakube/hakube/pkg/internal/broker"
+	"github.com/hakube/hakube/pkg/internal/view"
+)
+
+func (m *Master) openFleet(config Config) (err error) {
+	if m.bus, err = broker.Start(config.BusListen, m.authority, m.parts.Epoch.Record().GetNumber()); err != nil {
+		return err
+	}
+	m.closers = append(m.closers, m.bus.Close)
+	if m.parts.Fleet, err = fleet.Open(m.parts.Store, m.authority, m.bus); err != nil {
+		return err
+	}
+	roots := view.Roots{Files: config.FileRoots, Pillar: config.PillarRoots, Builtin: config.Builtin, Grains: config.Grains}
+	if roots.Identities, m.recipient, err = openIdentities(m.parts.Store, config.IdentityFiles); err != nil {
+		return err
+	}
+	if m.parts.Library, err = view.Open(m.parts.Store, m.parts.Fleet, roots); err != nil {
+		return err
+	}
+	return errors.Join(m.bus.Reports(m.parts.Fleet.Report), m.bus.Admit(m.parts.Fleet.Check))
+}

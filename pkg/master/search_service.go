@@ -1,0 +1,7 @@
+package master
+
+import (
+	"google.golang.org/grpc"
+)
+
+func (m *Master) registerSearch(grpc.ServiceRegistrar) {}
