@@ -26,7 +26,9 @@ const (
 type ClusterStatusRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Check every node for drift now, not only those that had drifted.
-	CheckDrift    bool `protobuf:"varint,1,opt,name=check_drift,json=checkDrift,proto3" json:"check_drift,omitempty"`
+	CheckDrift bool `protobuf:"varint,1,opt,name=check_drift,json=checkDrift,proto3" json:"check_drift,omitempty"`
+	// Check no node for drift, and give what is known. It is for those who ask often.
+	KnownDrift    bool `protobuf:"varint,2,opt,name=known_drift,json=knownDrift,proto3" json:"known_drift,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -64,6 +66,13 @@ func (*ClusterStatusRequest) Descriptor() ([]byte, []int) {
 func (x *ClusterStatusRequest) GetCheckDrift() bool {
 	if x != nil {
 		return x.CheckDrift
+	}
+	return false
+}
+
+func (x *ClusterStatusRequest) GetKnownDrift() bool {
+	if x != nil {
+		return x.KnownDrift
 	}
 	return false
 }
@@ -228,8 +237,11 @@ type NodeStatus struct {
 	EtcdLeader bool              `protobuf:"varint,4,opt,name=etcd_leader,json=etcdLeader,proto3" json:"etcd_leader,omitempty"`
 	// The virtual addresses that it holds.
 	VirtualAddresses []string `protobuf:"bytes,5,rep,name=virtual_addresses,json=virtualAddresses,proto3" json:"virtual_addresses,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Its grain reboot_required, as last reported.
+	RebootRequired bool `protobuf:"varint,6,opt,name=reboot_required,json=rebootRequired,proto3" json:"reboot_required,omitempty"`
+	Cordoned       bool `protobuf:"varint,7,opt,name=cordoned,proto3" json:"cordoned,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *NodeStatus) Reset() {
@@ -295,6 +307,20 @@ func (x *NodeStatus) GetVirtualAddresses() []string {
 		return x.VirtualAddresses
 	}
 	return nil
+}
+
+func (x *NodeStatus) GetRebootRequired() bool {
+	if x != nil {
+		return x.RebootRequired
+	}
+	return false
+}
+
+func (x *NodeStatus) GetCordoned() bool {
+	if x != nil {
+		return x.Cordoned
+	}
+	return false
 }
 
 type IssueCredentialRequest struct {
@@ -783,10 +809,12 @@ var File_hakube_v1_kube_proto protoreflect.FileDescriptor
 
 const file_hakube_v1_kube_proto_rawDesc = "" +
 	"\n" +
-	"\x14hakube/v1/kube.proto\x12\thakube.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hakube/v1/cluster.proto\"7\n" +
+	"\x14hakube/v1/kube.proto\x12\thakube.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17hakube/v1/cluster.proto\"X\n" +
 	"\x14ClusterStatusRequest\x12\x1f\n" +
 	"\vcheck_drift\x18\x01 \x01(\bR\n" +
-	"checkDrift\"\x9b\x02\n" +
+	"checkDrift\x12\x1f\n" +
+	"\vknown_drift\x18\x02 \x01(\bR\n" +
+	"knownDrift\"\x9b\x02\n" +
 	"\x15ClusterStatusResponse\x126\n" +
 	"\bsettings\x18\x01 \x01(\v2\x1a.hakube.v1.ClusterSettingsR\bsettings\x12+\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x15.hakube.v1.NodeStatusR\x05nodes\x12&\n" +
@@ -797,7 +825,7 @@ const file_hakube_v1_kube_proto_rawDesc = "" +
 	"\x05Drift\x12\x16\n" +
 	"\x06minion\x18\x01 \x01(\tR\x06minion\x12\x16\n" +
 	"\x06states\x18\x02 \x03(\tR\x06states\x12\x14\n" +
-	"\x05error\x18\x03 \x01(\tR\x05error\"\xa5\x02\n" +
+	"\x05error\x18\x03 \x01(\tR\x05error\"\xea\x02\n" +
 	"\n" +
 	"NodeStatus\x12*\n" +
 	"\x04node\x18\x01 \x01(\v2\x16.hakube.v1.ClusterNodeR\x04node\x12'\n" +
@@ -805,7 +833,9 @@ const file_hakube_v1_kube_proto_rawDesc = "" +
 	"\x06health\x18\x03 \x03(\v2!.hakube.v1.NodeStatus.HealthEntryR\x06health\x12\x1f\n" +
 	"\vetcd_leader\x18\x04 \x01(\bR\n" +
 	"etcdLeader\x12+\n" +
-	"\x11virtual_addresses\x18\x05 \x03(\tR\x10virtualAddresses\x1a9\n" +
+	"\x11virtual_addresses\x18\x05 \x03(\tR\x10virtualAddresses\x12'\n" +
+	"\x0freboot_required\x18\x06 \x01(\bR\x0erebootRequired\x12\x1a\n" +
+	"\bcordoned\x18\a \x01(\bR\bcordoned\x1a9\n" +
 	"\vHealthEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x83\x01\n" +

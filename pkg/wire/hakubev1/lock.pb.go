@@ -666,6 +666,7 @@ type TurnStage struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Took          *durationpb.Duration   `protobuf:"bytes,2,opt,name=took,proto3" json:"took,omitempty"`
+	Started       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=started,proto3" json:"started,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -710,6 +711,13 @@ func (x *TurnStage) GetName() string {
 func (x *TurnStage) GetTook() *durationpb.Duration {
 	if x != nil {
 		return x.Took
+	}
+	return nil
+}
+
+func (x *TurnStage) GetStarted() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Started
 	}
 	return nil
 }
@@ -818,10 +826,11 @@ const file_hakube_v1_lock_proto_rawDesc = "" +
 	"\fonly_recover\x18\t \x01(\bR\vonlyRecover\x1a;\n" +
 	"\rVersionsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"N\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x84\x01\n" +
 	"\tTurnStage\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12-\n" +
-	"\x04took\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04took\"D\n" +
+	"\x04took\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04took\x124\n" +
+	"\astarted\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\"D\n" +
 	"\x05Turns\x12%\n" +
 	"\x05turns\x18\x01 \x03(\v2\x0f.hakube.v1.TurnR\x05turns\x12\x14\n" +
 	"\x05notes\x18\x02 \x03(\tR\x05notes*G\n" +
@@ -876,16 +885,17 @@ var file_hakube_v1_lock_proto_depIdxs = []int32{
 	11, // 9: hakube.v1.Turn.versions:type_name -> hakube.v1.Turn.VersionsEntry
 	9,  // 10: hakube.v1.Turn.stages:type_name -> hakube.v1.TurnStage
 	13, // 11: hakube.v1.TurnStage.took:type_name -> google.protobuf.Duration
-	8,  // 12: hakube.v1.Turns.turns:type_name -> hakube.v1.Turn
-	1,  // 13: hakube.v1.LockService.ListLocks:input_type -> hakube.v1.ListLocksRequest
-	3,  // 14: hakube.v1.LockService.ReleaseLock:input_type -> hakube.v1.ReleaseLockRequest
-	2,  // 15: hakube.v1.LockService.ListLocks:output_type -> hakube.v1.ListLocksResponse
-	4,  // 16: hakube.v1.LockService.ReleaseLock:output_type -> hakube.v1.ReleaseLockResponse
-	15, // [15:17] is the sub-list for method output_type
-	13, // [13:15] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	12, // 12: hakube.v1.TurnStage.started:type_name -> google.protobuf.Timestamp
+	8,  // 13: hakube.v1.Turns.turns:type_name -> hakube.v1.Turn
+	1,  // 14: hakube.v1.LockService.ListLocks:input_type -> hakube.v1.ListLocksRequest
+	3,  // 15: hakube.v1.LockService.ReleaseLock:input_type -> hakube.v1.ReleaseLockRequest
+	2,  // 16: hakube.v1.LockService.ListLocks:output_type -> hakube.v1.ListLocksResponse
+	4,  // 17: hakube.v1.LockService.ReleaseLock:output_type -> hakube.v1.ReleaseLockResponse
+	16, // [16:18] is the sub-list for method output_type
+	14, // [14:16] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_hakube_v1_lock_proto_init() }

@@ -1619,7 +1619,9 @@ func (x *ListRunsResponse) GetRuns() []*Run {
 type WatchRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty is the newest run.
-	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Send the jobs and stages of running steps too, and so send less often.
+	Detailed      bool `protobuf:"varint,2,opt,name=detailed,proto3" json:"detailed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1659,6 +1661,13 @@ func (x *WatchRunRequest) GetId() string {
 		return x.Id
 	}
 	return ""
+}
+
+func (x *WatchRunRequest) GetDetailed() bool {
+	if x != nil {
+		return x.Detailed
+	}
+	return false
 }
 
 type WatchRunResponse struct {
@@ -2007,9 +2016,10 @@ const file_hakube_v1_operator_proto_rawDesc = "" +
 	"\x03run\x18\x01 \x01(\v2\x0e.hakube.v1.RunR\x03run\"\x11\n" +
 	"\x0fListRunsRequest\"6\n" +
 	"\x10ListRunsResponse\x12\"\n" +
-	"\x04runs\x18\x01 \x03(\v2\x0e.hakube.v1.RunR\x04runs\"!\n" +
+	"\x04runs\x18\x01 \x03(\v2\x0e.hakube.v1.RunR\x04runs\"=\n" +
 	"\x0fWatchRunRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"[\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
+	"\bdetailed\x18\x02 \x01(\bR\bdetailed\"[\n" +
 	"\x10WatchRunResponse\x12 \n" +
 	"\x03run\x18\x01 \x01(\v2\x0e.hakube.v1.RunR\x03run\x12%\n" +
 	"\x05steps\x18\x02 \x03(\v2\x0f.hakube.v1.StepR\x05steps\"\"\n" +

@@ -252,7 +252,12 @@ type Step struct {
 	Changes []*Change  `protobuf:"bytes,10,rep,name=changes,proto3" json:"changes,omitempty"`
 	Jobs    []*StepJob `protobuf:"bytes,11,rep,name=jobs,proto3" json:"jobs,omitempty"`
 	// The step failed, or a step that it requires did.
-	Blocks        bool `protobuf:"varint,12,opt,name=blocks,proto3" json:"blocks,omitempty"`
+	Blocks bool `protobuf:"varint,12,opt,name=blocks,proto3" json:"blocks,omitempty"`
+	// The indexes of the steps that must end before it starts: its requisites, and
+	// the nearest earlier step that is not parallel.
+	After []uint32 `protobuf:"varint,13,rep,packed,name=after,proto3" json:"after,omitempty"`
+	// In the order in which they began.
+	Stages        []*Stage `protobuf:"bytes,14,rep,name=stages,proto3" json:"stages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -371,6 +376,97 @@ func (x *Step) GetBlocks() bool {
 	return false
 }
 
+func (x *Step) GetAfter() []uint32 {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *Step) GetStages() []*Stage {
+	if x != nil {
+		return x.Stages
+	}
+	return nil
+}
+
+// Stage is a stretch of one node's way through a step, such as its drain.
+type Stage struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Minion        string                 `protobuf:"bytes,1,opt,name=minion,proto3" json:"minion,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Status        Status                 `protobuf:"varint,3,opt,name=status,proto3,enum=hakube.v1.Status" json:"status,omitempty"`
+	Started       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=started,proto3" json:"started,omitempty"`
+	Finished      *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=finished,proto3" json:"finished,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stage) Reset() {
+	*x = Stage{}
+	mi := &file_hakube_v1_run_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stage) ProtoMessage() {}
+
+func (x *Stage) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_run_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stage.ProtoReflect.Descriptor instead.
+func (*Stage) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_run_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Stage) GetMinion() string {
+	if x != nil {
+		return x.Minion
+	}
+	return ""
+}
+
+func (x *Stage) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Stage) GetStatus() Status {
+	if x != nil {
+		return x.Status
+	}
+	return Status_STATUS_UNSPECIFIED
+}
+
+func (x *Stage) GetStarted() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Started
+	}
+	return nil
+}
+
+func (x *Stage) GetFinished() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Finished
+	}
+	return nil
+}
+
 // StepJob is one minion's part in a step.
 type StepJob struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -400,7 +496,7 @@ type StepJob struct {
 
 func (x *StepJob) Reset() {
 	*x = StepJob{}
-	mi := &file_hakube_v1_run_proto_msgTypes[2]
+	mi := &file_hakube_v1_run_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -412,7 +508,7 @@ func (x *StepJob) String() string {
 func (*StepJob) ProtoMessage() {}
 
 func (x *StepJob) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_run_proto_msgTypes[2]
+	mi := &file_hakube_v1_run_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -425,7 +521,7 @@ func (x *StepJob) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepJob.ProtoReflect.Descriptor instead.
 func (*StepJob) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_run_proto_rawDescGZIP(), []int{2}
+	return file_hakube_v1_run_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *StepJob) GetMinion() string {
@@ -542,7 +638,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_hakube_v1_run_proto_msgTypes[3]
+	mi := &file_hakube_v1_run_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -554,7 +650,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_run_proto_msgTypes[3]
+	mi := &file_hakube_v1_run_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -567,7 +663,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_run_proto_rawDescGZIP(), []int{3}
+	return file_hakube_v1_run_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Change) GetId() string {
@@ -636,7 +732,7 @@ type RunInput struct {
 
 func (x *RunInput) Reset() {
 	*x = RunInput{}
-	mi := &file_hakube_v1_run_proto_msgTypes[4]
+	mi := &file_hakube_v1_run_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -648,7 +744,7 @@ func (x *RunInput) String() string {
 func (*RunInput) ProtoMessage() {}
 
 func (x *RunInput) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_run_proto_msgTypes[4]
+	mi := &file_hakube_v1_run_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -661,7 +757,7 @@ func (x *RunInput) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunInput.ProtoReflect.Descriptor instead.
 func (*RunInput) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_run_proto_rawDescGZIP(), []int{4}
+	return file_hakube_v1_run_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RunInput) GetTreeDigest() string {
@@ -725,7 +821,7 @@ type RunPlan struct {
 
 func (x *RunPlan) Reset() {
 	*x = RunPlan{}
-	mi := &file_hakube_v1_run_proto_msgTypes[5]
+	mi := &file_hakube_v1_run_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -737,7 +833,7 @@ func (x *RunPlan) String() string {
 func (*RunPlan) ProtoMessage() {}
 
 func (x *RunPlan) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_run_proto_msgTypes[5]
+	mi := &file_hakube_v1_run_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -750,7 +846,7 @@ func (x *RunPlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunPlan.ProtoReflect.Descriptor instead.
 func (*RunPlan) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_run_proto_rawDescGZIP(), []int{5}
+	return file_hakube_v1_run_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *RunPlan) GetMapDigest() string {
@@ -776,7 +872,7 @@ type Roles struct {
 
 func (x *Roles) Reset() {
 	*x = Roles{}
-	mi := &file_hakube_v1_run_proto_msgTypes[6]
+	mi := &file_hakube_v1_run_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -788,7 +884,7 @@ func (x *Roles) String() string {
 func (*Roles) ProtoMessage() {}
 
 func (x *Roles) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_run_proto_msgTypes[6]
+	mi := &file_hakube_v1_run_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -801,7 +897,7 @@ func (x *Roles) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Roles.ProtoReflect.Descriptor instead.
 func (*Roles) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_run_proto_rawDescGZIP(), []int{6}
+	return file_hakube_v1_run_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Roles) GetRoles() []string {
@@ -831,7 +927,7 @@ const file_hakube_v1_run_proto_rawDesc = "" +
 	"\n" +
 	"cancel_now\x18\v \x01(\bR\tcancelNow\x12\x1c\n" +
 	"\tautomatic\x18\f \x01(\bR\tautomatic\x12(\n" +
-	"\x10final_map_digest\x18\r \x01(\tR\x0efinalMapDigest\"\x9a\x03\n" +
+	"\x10final_map_digest\x18\r \x01(\tR\x0efinalMapDigest\"\xda\x03\n" +
 	"\x04Step\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\rR\x05index\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1a\n" +
@@ -845,7 +941,15 @@ const file_hakube_v1_run_proto_rawDesc = "" +
 	"\achanges\x18\n" +
 	" \x03(\v2\x11.hakube.v1.ChangeR\achanges\x12&\n" +
 	"\x04jobs\x18\v \x03(\v2\x12.hakube.v1.StepJobR\x04jobs\x12\x16\n" +
-	"\x06blocks\x18\f \x01(\bR\x06blocks\"\xd0\x03\n" +
+	"\x06blocks\x18\f \x01(\bR\x06blocks\x12\x14\n" +
+	"\x05after\x18\r \x03(\rR\x05after\x12(\n" +
+	"\x06stages\x18\x0e \x03(\v2\x10.hakube.v1.StageR\x06stages\"\xcc\x01\n" +
+	"\x05Stage\x12\x16\n" +
+	"\x06minion\x18\x01 \x01(\tR\x06minion\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
+	"\x06status\x18\x03 \x01(\x0e2\x11.hakube.v1.StatusR\x06status\x124\n" +
+	"\astarted\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\astarted\x126\n" +
+	"\bfinished\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\bfinished\"\xd0\x03\n" +
 	"\aStepJob\x12\x16\n" +
 	"\x06minion\x18\x01 \x01(\tR\x06minion\x12\x15\n" +
 	"\x06job_id\x18\x02 \x01(\tR\x05jobId\x12\x1a\n" +
@@ -916,43 +1020,48 @@ func file_hakube_v1_run_proto_rawDescGZIP() []byte {
 }
 
 var file_hakube_v1_run_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_hakube_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_hakube_v1_run_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_hakube_v1_run_proto_goTypes = []any{
 	(Status)(0),                   // 0: hakube.v1.Status
 	(*Run)(nil),                   // 1: hakube.v1.Run
 	(*Step)(nil),                  // 2: hakube.v1.Step
-	(*StepJob)(nil),               // 3: hakube.v1.StepJob
-	(*Change)(nil),                // 4: hakube.v1.Change
-	(*RunInput)(nil),              // 5: hakube.v1.RunInput
-	(*RunPlan)(nil),               // 6: hakube.v1.RunPlan
-	(*Roles)(nil),                 // 7: hakube.v1.Roles
-	nil,                           // 8: hakube.v1.RunInput.AnswersEntry
-	nil,                           // 9: hakube.v1.RunPlan.RolesEntry
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
-	(Outcome)(0),                  // 11: hakube.v1.Outcome
+	(*Stage)(nil),                 // 3: hakube.v1.Stage
+	(*StepJob)(nil),               // 4: hakube.v1.StepJob
+	(*Change)(nil),                // 5: hakube.v1.Change
+	(*RunInput)(nil),              // 6: hakube.v1.RunInput
+	(*RunPlan)(nil),               // 7: hakube.v1.RunPlan
+	(*Roles)(nil),                 // 8: hakube.v1.Roles
+	nil,                           // 9: hakube.v1.RunInput.AnswersEntry
+	nil,                           // 10: hakube.v1.RunPlan.RolesEntry
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
+	(Outcome)(0),                  // 12: hakube.v1.Outcome
 }
 var file_hakube_v1_run_proto_depIdxs = []int32{
 	0,  // 0: hakube.v1.Run.status:type_name -> hakube.v1.Status
-	10, // 1: hakube.v1.Run.started:type_name -> google.protobuf.Timestamp
-	10, // 2: hakube.v1.Run.finished:type_name -> google.protobuf.Timestamp
+	11, // 1: hakube.v1.Run.started:type_name -> google.protobuf.Timestamp
+	11, // 2: hakube.v1.Run.finished:type_name -> google.protobuf.Timestamp
 	0,  // 3: hakube.v1.Step.status:type_name -> hakube.v1.Status
-	10, // 4: hakube.v1.Step.started:type_name -> google.protobuf.Timestamp
-	10, // 5: hakube.v1.Step.finished:type_name -> google.protobuf.Timestamp
-	4,  // 6: hakube.v1.Step.changes:type_name -> hakube.v1.Change
-	3,  // 7: hakube.v1.Step.jobs:type_name -> hakube.v1.StepJob
-	11, // 8: hakube.v1.StepJob.outcome:type_name -> hakube.v1.Outcome
-	4,  // 9: hakube.v1.StepJob.changes:type_name -> hakube.v1.Change
-	10, // 10: hakube.v1.StepJob.started:type_name -> google.protobuf.Timestamp
-	10, // 11: hakube.v1.StepJob.finished:type_name -> google.protobuf.Timestamp
-	6,  // 12: hakube.v1.RunInput.plan:type_name -> hakube.v1.RunPlan
-	8,  // 13: hakube.v1.RunInput.answers:type_name -> hakube.v1.RunInput.AnswersEntry
-	9,  // 14: hakube.v1.RunPlan.roles:type_name -> hakube.v1.RunPlan.RolesEntry
-	7,  // 15: hakube.v1.RunPlan.RolesEntry.value:type_name -> hakube.v1.Roles
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	11, // 4: hakube.v1.Step.started:type_name -> google.protobuf.Timestamp
+	11, // 5: hakube.v1.Step.finished:type_name -> google.protobuf.Timestamp
+	5,  // 6: hakube.v1.Step.changes:type_name -> hakube.v1.Change
+	4,  // 7: hakube.v1.Step.jobs:type_name -> hakube.v1.StepJob
+	3,  // 8: hakube.v1.Step.stages:type_name -> hakube.v1.Stage
+	0,  // 9: hakube.v1.Stage.status:type_name -> hakube.v1.Status
+	11, // 10: hakube.v1.Stage.started:type_name -> google.protobuf.Timestamp
+	11, // 11: hakube.v1.Stage.finished:type_name -> google.protobuf.Timestamp
+	12, // 12: hakube.v1.StepJob.outcome:type_name -> hakube.v1.Outcome
+	5,  // 13: hakube.v1.StepJob.changes:type_name -> hakube.v1.Change
+	11, // 14: hakube.v1.StepJob.started:type_name -> google.protobuf.Timestamp
+	11, // 15: hakube.v1.StepJob.finished:type_name -> google.protobuf.Timestamp
+	7,  // 16: hakube.v1.RunInput.plan:type_name -> hakube.v1.RunPlan
+	9,  // 17: hakube.v1.RunInput.answers:type_name -> hakube.v1.RunInput.AnswersEntry
+	10, // 18: hakube.v1.RunPlan.roles:type_name -> hakube.v1.RunPlan.RolesEntry
+	8,  // 19: hakube.v1.RunPlan.RolesEntry.value:type_name -> hakube.v1.Roles
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_hakube_v1_run_proto_init() }
@@ -967,7 +1076,7 @@ func file_hakube_v1_run_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hakube_v1_run_proto_rawDesc), len(file_hakube_v1_run_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

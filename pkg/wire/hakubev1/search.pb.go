@@ -22,8 +22,13 @@ const (
 )
 
 type SearchMinionsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Target        *Target                `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One that tests the pillar is refused. An empty one is every minion.
+	Target *Target `protobuf:"bytes,1,opt,name=target,proto3" json:"target,omitempty"`
+	// The page starts after this id.
+	After string `protobuf:"bytes,2,opt,name=after,proto3" json:"after,omitempty"`
+	// Zero is 50, and the most is 500.
+	PageSize      uint32 `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -65,9 +70,29 @@ func (x *SearchMinionsRequest) GetTarget() *Target {
 	return nil
 }
 
+func (x *SearchMinionsRequest) GetAfter() string {
+	if x != nil {
+		return x.After
+	}
+	return ""
+}
+
+func (x *SearchMinionsRequest) GetPageSize() uint32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
 type SearchMinionsResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Minions       []*Minion              `protobuf:"bytes,1,rep,name=minions,proto3" json:"minions,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In order of id, accepted or not.
+	Minions []*FoundMinion `protobuf:"bytes,1,rep,name=minions,proto3" json:"minions,omitempty"`
+	// How many match on all pages, and how many of those lie before this one.
+	Matched uint32 `protobuf:"varint,2,opt,name=matched,proto3" json:"matched,omitempty"`
+	Skipped uint32 `protobuf:"varint,3,opt,name=skipped,proto3" json:"skipped,omitempty"`
+	// How many minions there are.
+	Total         uint32 `protobuf:"varint,4,opt,name=total,proto3" json:"total,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -102,9 +127,82 @@ func (*SearchMinionsResponse) Descriptor() ([]byte, []int) {
 	return file_hakube_v1_search_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *SearchMinionsResponse) GetMinions() []*Minion {
+func (x *SearchMinionsResponse) GetMinions() []*FoundMinion {
 	if x != nil {
 		return x.Minions
+	}
+	return nil
+}
+
+func (x *SearchMinionsResponse) GetMatched() uint32 {
+	if x != nil {
+		return x.Matched
+	}
+	return 0
+}
+
+func (x *SearchMinionsResponse) GetSkipped() uint32 {
+	if x != nil {
+		return x.Skipped
+	}
+	return 0
+}
+
+func (x *SearchMinionsResponse) GetTotal() uint32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+type FoundMinion struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Minion        *Minion                `protobuf:"bytes,1,opt,name=minion,proto3" json:"minion,omitempty"`
+	GrainsJson    []byte                 `protobuf:"bytes,2,opt,name=grains_json,json=grainsJson,proto3" json:"grains_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FoundMinion) Reset() {
+	*x = FoundMinion{}
+	mi := &file_hakube_v1_search_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FoundMinion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FoundMinion) ProtoMessage() {}
+
+func (x *FoundMinion) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_search_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FoundMinion.ProtoReflect.Descriptor instead.
+func (*FoundMinion) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_search_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *FoundMinion) GetMinion() *Minion {
+	if x != nil {
+		return x.Minion
+	}
+	return nil
+}
+
+func (x *FoundMinion) GetGrainsJson() []byte {
+	if x != nil {
+		return x.GrainsJson
 	}
 	return nil
 }
@@ -113,11 +211,20 @@ var File_hakube_v1_search_proto protoreflect.FileDescriptor
 
 const file_hakube_v1_search_proto_rawDesc = "" +
 	"\n" +
-	"\x16hakube/v1/search.proto\x12\thakube.v1\x1a\x18hakube/v1/operator.proto\"A\n" +
+	"\x16hakube/v1/search.proto\x12\thakube.v1\x1a\x18hakube/v1/operator.proto\"t\n" +
 	"\x14SearchMinionsRequest\x12)\n" +
-	"\x06target\x18\x01 \x01(\v2\x11.hakube.v1.TargetR\x06target\"D\n" +
-	"\x15SearchMinionsResponse\x12+\n" +
-	"\aminions\x18\x01 \x03(\v2\x11.hakube.v1.MinionR\aminions2c\n" +
+	"\x06target\x18\x01 \x01(\v2\x11.hakube.v1.TargetR\x06target\x12\x14\n" +
+	"\x05after\x18\x02 \x01(\tR\x05after\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\rR\bpageSize\"\x93\x01\n" +
+	"\x15SearchMinionsResponse\x120\n" +
+	"\aminions\x18\x01 \x03(\v2\x16.hakube.v1.FoundMinionR\aminions\x12\x18\n" +
+	"\amatched\x18\x02 \x01(\rR\amatched\x12\x18\n" +
+	"\askipped\x18\x03 \x01(\rR\askipped\x12\x14\n" +
+	"\x05total\x18\x04 \x01(\rR\x05total\"Y\n" +
+	"\vFoundMinion\x12)\n" +
+	"\x06minion\x18\x01 \x01(\v2\x11.hakube.v1.MinionR\x06minion\x12\x1f\n" +
+	"\vgrains_json\x18\x02 \x01(\fR\n" +
+	"grainsJson2c\n" +
 	"\rSearchService\x12R\n" +
 	"\rSearchMinions\x12\x1f.hakube.v1.SearchMinionsRequest\x1a .hakube.v1.SearchMinionsResponseB,Z*github.com/hakube/hakube/pkg/wire/hakubev1b\x06proto3"
 
@@ -133,23 +240,25 @@ func file_hakube_v1_search_proto_rawDescGZIP() []byte {
 	return file_hakube_v1_search_proto_rawDescData
 }
 
-var file_hakube_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_hakube_v1_search_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
 var file_hakube_v1_search_proto_goTypes = []any{
 	(*SearchMinionsRequest)(nil),  // 0: hakube.v1.SearchMinionsRequest
 	(*SearchMinionsResponse)(nil), // 1: hakube.v1.SearchMinionsResponse
-	(*Target)(nil),                // 2: hakube.v1.Target
-	(*Minion)(nil),                // 3: hakube.v1.Minion
+	(*FoundMinion)(nil),           // 2: hakube.v1.FoundMinion
+	(*Target)(nil),                // 3: hakube.v1.Target
+	(*Minion)(nil),                // 4: hakube.v1.Minion
 }
 var file_hakube_v1_search_proto_depIdxs = []int32{
-	2, // 0: hakube.v1.SearchMinionsRequest.target:type_name -> hakube.v1.Target
-	3, // 1: hakube.v1.SearchMinionsResponse.minions:type_name -> hakube.v1.Minion
-	0, // 2: hakube.v1.SearchService.SearchMinions:input_type -> hakube.v1.SearchMinionsRequest
-	1, // 3: hakube.v1.SearchService.SearchMinions:output_type -> hakube.v1.SearchMinionsResponse
-	3, // [3:4] is the sub-list for method output_type
-	2, // [2:3] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	3, // 0: hakube.v1.SearchMinionsRequest.target:type_name -> hakube.v1.Target
+	2, // 1: hakube.v1.SearchMinionsResponse.minions:type_name -> hakube.v1.FoundMinion
+	4, // 2: hakube.v1.FoundMinion.minion:type_name -> hakube.v1.Minion
+	0, // 3: hakube.v1.SearchService.SearchMinions:input_type -> hakube.v1.SearchMinionsRequest
+	1, // 4: hakube.v1.SearchService.SearchMinions:output_type -> hakube.v1.SearchMinionsResponse
+	4, // [4:5] is the sub-list for method output_type
+	3, // [3:4] is the sub-list for method input_type
+	3, // [3:3] is the sub-list for extension type_name
+	3, // [3:3] is the sub-list for extension extendee
+	0, // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_hakube_v1_search_proto_init() }
@@ -164,7 +273,7 @@ func file_hakube_v1_search_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hakube_v1_search_proto_rawDesc), len(file_hakube_v1_search_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   3,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
