@@ -12,7 +12,10 @@ import (
 )
 
 // Main runs hkmaster and returns its exit status.
-func Main(args []string) int {
+func Main(args []string) int { return exit.Run(Command(), args) }
+
+// Command gives the root of all commands.
+func Command() *cobra.Command {
 	root, global := cliflags.NewRoot("hkmaster", "Build and keep a Kubernetes cluster on a fleet of minions")
 	c := commands{global}
 	root.AddCommand(
@@ -20,8 +23,8 @@ func Main(args []string) int {
 		c.orch(), c.status(), c.kubeconfig(), c.artifact(), c.lock(), c.node(),
 	)
 	root.AddCommand(slices.Concat(c.snapshots(), c.certs(), c.backups(), c.proxies(), c.jobs(), c.lints(), c.secrets())...)
-	root.AddCommand(slices.Concat(c.inventories(), c.pages(), c.operators(), c.manuals())...)
-	return exit.Run(root, args)
+	root.AddCommand(slices.Concat(c.inventories(), c.pages(), c.operators())...)
+	return root
 }
 
 // commands makes the subcommands.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/hakube/hakube/pkg/internal/cliflags"
@@ -16,10 +17,13 @@ import (
 const defaultConfig = "/etc/hakube/minion.yaml"
 
 // Main runs hkminion and returns its exit status.
-func Main(args []string) int {
+func Main(args []string) int { return exit.Run(Command(), args) }
+
+// Command gives the root of all commands.
+func Command() *cobra.Command {
 	root, global := cliflags.NewRoot("hkminion", "Run states and functions on this machine")
 	root.AddCommand(newServe(global), newCall(global), newReboot(global))
-	return exit.Run(root, args)
+	return root
 }
 
 // configFlags lie over the configuration file.
