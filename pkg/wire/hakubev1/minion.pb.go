@@ -229,6 +229,7 @@ type SessionRequest struct {
 	//	*SessionRequest_Hello
 	//	*SessionRequest_Result
 	//	*SessionRequest_Pong
+	//	*SessionRequest_Offer
 	Message       isSessionRequest_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -298,6 +299,15 @@ func (x *SessionRequest) GetPong() *Pong {
 	return nil
 }
 
+func (x *SessionRequest) GetOffer() *Offer {
+	if x != nil {
+		if x, ok := x.Message.(*SessionRequest_Offer); ok {
+			return x.Offer
+		}
+	}
+	return nil
+}
+
 type isSessionRequest_Message interface {
 	isSessionRequest_Message()
 }
@@ -314,11 +324,17 @@ type SessionRequest_Pong struct {
 	Pong *Pong `protobuf:"bytes,3,opt,name=pong,proto3,oneof"`
 }
 
+type SessionRequest_Offer struct {
+	Offer *Offer `protobuf:"bytes,4,opt,name=offer,proto3,oneof"`
+}
+
 func (*SessionRequest_Hello) isSessionRequest_Message() {}
 
 func (*SessionRequest_Result) isSessionRequest_Message() {}
 
 func (*SessionRequest_Pong) isSessionRequest_Message() {}
+
+func (*SessionRequest_Offer) isSessionRequest_Message() {}
 
 type SessionResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -329,6 +345,7 @@ type SessionResponse struct {
 	//	*SessionResponse_Acknowledge
 	//	*SessionResponse_OpenTunnel
 	//	*SessionResponse_Ping
+	//	*SessionResponse_SendResult
 	Message       isSessionResponse_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -416,6 +433,15 @@ func (x *SessionResponse) GetPing() *Ping {
 	return nil
 }
 
+func (x *SessionResponse) GetSendResult() string {
+	if x != nil {
+		if x, ok := x.Message.(*SessionResponse_SendResult); ok {
+			return x.SendResult
+		}
+	}
+	return ""
+}
+
 type isSessionResponse_Message interface {
 	isSessionResponse_Message()
 }
@@ -441,6 +467,11 @@ type SessionResponse_Ping struct {
 	Ping *Ping `protobuf:"bytes,5,opt,name=ping,proto3,oneof"`
 }
 
+type SessionResponse_SendResult struct {
+	// The id of a job whose offered result the master now has room for.
+	SendResult string `protobuf:"bytes,6,opt,name=send_result,json=sendResult,proto3,oneof"`
+}
+
 func (*SessionResponse_Welcome) isSessionResponse_Message() {}
 
 func (*SessionResponse_Job) isSessionResponse_Message() {}
@@ -450,6 +481,8 @@ func (*SessionResponse_Acknowledge) isSessionResponse_Message() {}
 func (*SessionResponse_OpenTunnel) isSessionResponse_Message() {}
 
 func (*SessionResponse_Ping) isSessionResponse_Message() {}
+
+func (*SessionResponse_SendResult) isSessionResponse_Message() {}
 
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -461,9 +494,12 @@ type Hello struct {
 	// Jobs whose results the minion still keeps.
 	KeptJobs []string `protobuf:"bytes,4,rep,name=kept_jobs,json=keptJobs,proto3" json:"kept_jobs,omitempty"`
 	// Jobs that have not ended.
-	RunningJobs   []string `protobuf:"bytes,5,rep,name=running_jobs,json=runningJobs,proto3" json:"running_jobs,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	RunningJobs []string `protobuf:"bytes,5,rep,name=running_jobs,json=runningJobs,proto3" json:"running_jobs,omitempty"`
+	// Stands in for functions_json. A master that does not know it refuses the
+	// hello as bad input, and the minion sends another with the list itself.
+	FunctionsDigest string `protobuf:"bytes,6,opt,name=functions_digest,json=functionsDigest,proto3" json:"functions_digest,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Hello) Reset() {
@@ -531,10 +567,21 @@ func (x *Hello) GetRunningJobs() []string {
 	return nil
 }
 
+func (x *Hello) GetFunctionsDigest() string {
+	if x != nil {
+		return x.FunctionsDigest
+	}
+	return ""
+}
+
 type Welcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An empty host stands for the host at which the minion reached the master.
-	BusAddresses  []string `protobuf:"bytes,1,rep,name=bus_addresses,json=busAddresses,proto3" json:"bus_addresses,omitempty"`
+	BusAddresses []string `protobuf:"bytes,1,rep,name=bus_addresses,json=busAddresses,proto3" json:"bus_addresses,omitempty"`
+	// The authorities of an external bus. Empty if the bus is the master itself.
+	BusTrustPem []byte `protobuf:"bytes,2,opt,name=bus_trust_pem,json=busTrustPem,proto3" json:"bus_trust_pem,omitempty"`
+	// A result of more bytes than this is offered, and sent when the master asks. Zero is no limit.
+	OfferAbove    uint32 `protobuf:"varint,3,opt,name=offer_above,json=offerAbove,proto3" json:"offer_above,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -576,6 +623,73 @@ func (x *Welcome) GetBusAddresses() []string {
 	return nil
 }
 
+func (x *Welcome) GetBusTrustPem() []byte {
+	if x != nil {
+		return x.BusTrustPem
+	}
+	return nil
+}
+
+func (x *Welcome) GetOfferAbove() uint32 {
+	if x != nil {
+		return x.OfferAbove
+	}
+	return 0
+}
+
+// Offer announces a large result.
+type Offer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	JobId         string                 `protobuf:"bytes,1,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	Size          uint32                 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Offer) Reset() {
+	*x = Offer{}
+	mi := &file_hakube_v1_minion_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Offer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Offer) ProtoMessage() {}
+
+func (x *Offer) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_minion_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Offer.ProtoReflect.Descriptor instead.
+func (*Offer) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Offer) GetJobId() string {
+	if x != nil {
+		return x.JobId
+	}
+	return ""
+}
+
+func (x *Offer) GetSize() uint32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
 type Ping struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Nonce uint64                 `protobuf:"varint,1,opt,name=nonce,proto3" json:"nonce,omitempty"`
@@ -589,7 +703,7 @@ type Ping struct {
 
 func (x *Ping) Reset() {
 	*x = Ping{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[6]
+	mi := &file_hakube_v1_minion_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -601,7 +715,7 @@ func (x *Ping) String() string {
 func (*Ping) ProtoMessage() {}
 
 func (x *Ping) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[6]
+	mi := &file_hakube_v1_minion_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -614,7 +728,7 @@ func (x *Ping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ping.ProtoReflect.Descriptor instead.
 func (*Ping) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{6}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Ping) GetNonce() uint64 {
@@ -647,7 +761,7 @@ type Pong struct {
 
 func (x *Pong) Reset() {
 	*x = Pong{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[7]
+	mi := &file_hakube_v1_minion_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -659,7 +773,7 @@ func (x *Pong) String() string {
 func (*Pong) ProtoMessage() {}
 
 func (x *Pong) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[7]
+	mi := &file_hakube_v1_minion_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -672,7 +786,7 @@ func (x *Pong) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Pong.ProtoReflect.Descriptor instead.
 func (*Pong) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{7}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Pong) GetNonce() uint64 {
@@ -702,7 +816,7 @@ type Job struct {
 
 func (x *Job) Reset() {
 	*x = Job{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[8]
+	mi := &file_hakube_v1_minion_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -714,7 +828,7 @@ func (x *Job) String() string {
 func (*Job) ProtoMessage() {}
 
 func (x *Job) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[8]
+	mi := &file_hakube_v1_minion_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -727,7 +841,7 @@ func (x *Job) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Job.ProtoReflect.Descriptor instead.
 func (*Job) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{8}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Job) GetId() string {
@@ -804,7 +918,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[9]
+	mi := &file_hakube_v1_minion_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -816,7 +930,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[9]
+	mi := &file_hakube_v1_minion_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -829,7 +943,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{9}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Call) GetFunction() string {
@@ -883,7 +997,7 @@ type JobContext struct {
 
 func (x *JobContext) Reset() {
 	*x = JobContext{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[10]
+	mi := &file_hakube_v1_minion_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -895,7 +1009,7 @@ func (x *JobContext) String() string {
 func (*JobContext) ProtoMessage() {}
 
 func (x *JobContext) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[10]
+	mi := &file_hakube_v1_minion_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -908,7 +1022,7 @@ func (x *JobContext) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobContext.ProtoReflect.Descriptor instead.
 func (*JobContext) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{10}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *JobContext) GetRoles() []string {
@@ -961,7 +1075,7 @@ type JobResult struct {
 
 func (x *JobResult) Reset() {
 	*x = JobResult{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[11]
+	mi := &file_hakube_v1_minion_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -973,7 +1087,7 @@ func (x *JobResult) String() string {
 func (*JobResult) ProtoMessage() {}
 
 func (x *JobResult) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[11]
+	mi := &file_hakube_v1_minion_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -986,7 +1100,7 @@ func (x *JobResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JobResult.ProtoReflect.Descriptor instead.
 func (*JobResult) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{11}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *JobResult) GetJobId() string {
@@ -1036,7 +1150,7 @@ type OpenTunnel struct {
 
 func (x *OpenTunnel) Reset() {
 	*x = OpenTunnel{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[12]
+	mi := &file_hakube_v1_minion_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1048,7 +1162,7 @@ func (x *OpenTunnel) String() string {
 func (*OpenTunnel) ProtoMessage() {}
 
 func (x *OpenTunnel) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[12]
+	mi := &file_hakube_v1_minion_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1061,7 +1175,7 @@ func (x *OpenTunnel) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenTunnel.ProtoReflect.Descriptor instead.
 func (*OpenTunnel) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{12}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *OpenTunnel) GetId() string {
@@ -1097,7 +1211,7 @@ type TunnelRequest struct {
 
 func (x *TunnelRequest) Reset() {
 	*x = TunnelRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[13]
+	mi := &file_hakube_v1_minion_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1109,7 +1223,7 @@ func (x *TunnelRequest) String() string {
 func (*TunnelRequest) ProtoMessage() {}
 
 func (x *TunnelRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[13]
+	mi := &file_hakube_v1_minion_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1122,7 +1236,7 @@ func (x *TunnelRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TunnelRequest.ProtoReflect.Descriptor instead.
 func (*TunnelRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{13}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *TunnelRequest) GetId() string {
@@ -1155,7 +1269,7 @@ type TunnelResponse struct {
 
 func (x *TunnelResponse) Reset() {
 	*x = TunnelResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[14]
+	mi := &file_hakube_v1_minion_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1167,7 +1281,7 @@ func (x *TunnelResponse) String() string {
 func (*TunnelResponse) ProtoMessage() {}
 
 func (x *TunnelResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[14]
+	mi := &file_hakube_v1_minion_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1180,7 +1294,7 @@ func (x *TunnelResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TunnelResponse.ProtoReflect.Descriptor instead.
 func (*TunnelResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{14}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *TunnelResponse) GetData() []byte {
@@ -1201,7 +1315,7 @@ type FetchRequest struct {
 
 func (x *FetchRequest) Reset() {
 	*x = FetchRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[15]
+	mi := &file_hakube_v1_minion_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1213,7 +1327,7 @@ func (x *FetchRequest) String() string {
 func (*FetchRequest) ProtoMessage() {}
 
 func (x *FetchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[15]
+	mi := &file_hakube_v1_minion_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1226,7 +1340,7 @@ func (x *FetchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchRequest.ProtoReflect.Descriptor instead.
 func (*FetchRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{15}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *FetchRequest) GetDigest() string {
@@ -1252,7 +1366,7 @@ type FetchResponse struct {
 
 func (x *FetchResponse) Reset() {
 	*x = FetchResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[16]
+	mi := &file_hakube_v1_minion_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1264,7 +1378,7 @@ func (x *FetchResponse) String() string {
 func (*FetchResponse) ProtoMessage() {}
 
 func (x *FetchResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[16]
+	mi := &file_hakube_v1_minion_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1277,7 +1391,7 @@ func (x *FetchResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FetchResponse.ProtoReflect.Descriptor instead.
 func (*FetchResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{16}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *FetchResponse) GetData() []byte {
@@ -1296,7 +1410,7 @@ type ContextRequest struct {
 
 func (x *ContextRequest) Reset() {
 	*x = ContextRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[17]
+	mi := &file_hakube_v1_minion_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1308,7 +1422,7 @@ func (x *ContextRequest) String() string {
 func (*ContextRequest) ProtoMessage() {}
 
 func (x *ContextRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[17]
+	mi := &file_hakube_v1_minion_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1321,7 +1435,7 @@ func (x *ContextRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContextRequest.ProtoReflect.Descriptor instead.
 func (*ContextRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{17}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ContextRequest) GetFunction() string {
@@ -1340,7 +1454,7 @@ type ContextResponse struct {
 
 func (x *ContextResponse) Reset() {
 	*x = ContextResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[18]
+	mi := &file_hakube_v1_minion_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1352,7 +1466,7 @@ func (x *ContextResponse) String() string {
 func (*ContextResponse) ProtoMessage() {}
 
 func (x *ContextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[18]
+	mi := &file_hakube_v1_minion_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1365,7 +1479,7 @@ func (x *ContextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContextResponse.ProtoReflect.Descriptor instead.
 func (*ContextResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{18}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ContextResponse) GetContext() *JobContext {
@@ -1388,7 +1502,7 @@ type MineRequest struct {
 
 func (x *MineRequest) Reset() {
 	*x = MineRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[19]
+	mi := &file_hakube_v1_minion_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1400,7 +1514,7 @@ func (x *MineRequest) String() string {
 func (*MineRequest) ProtoMessage() {}
 
 func (x *MineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[19]
+	mi := &file_hakube_v1_minion_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1413,7 +1527,7 @@ func (x *MineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MineRequest.ProtoReflect.Descriptor instead.
 func (*MineRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{19}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *MineRequest) GetJobId() string {
@@ -1453,7 +1567,7 @@ type MineResponse struct {
 
 func (x *MineResponse) Reset() {
 	*x = MineResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[20]
+	mi := &file_hakube_v1_minion_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1465,7 +1579,7 @@ func (x *MineResponse) String() string {
 func (*MineResponse) ProtoMessage() {}
 
 func (x *MineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[20]
+	mi := &file_hakube_v1_minion_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1478,7 +1592,7 @@ func (x *MineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MineResponse.ProtoReflect.Descriptor instead.
 func (*MineResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{20}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *MineResponse) GetReturnJson() []byte {
@@ -1500,7 +1614,7 @@ type CertificateRequest struct {
 
 func (x *CertificateRequest) Reset() {
 	*x = CertificateRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[21]
+	mi := &file_hakube_v1_minion_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1512,7 +1626,7 @@ func (x *CertificateRequest) String() string {
 func (*CertificateRequest) ProtoMessage() {}
 
 func (x *CertificateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[21]
+	mi := &file_hakube_v1_minion_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1525,7 +1639,7 @@ func (x *CertificateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CertificateRequest.ProtoReflect.Descriptor instead.
 func (*CertificateRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{21}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CertificateRequest) GetJobId() string {
@@ -1561,7 +1675,7 @@ type CertificateResponse struct {
 
 func (x *CertificateResponse) Reset() {
 	*x = CertificateResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[22]
+	mi := &file_hakube_v1_minion_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1573,7 +1687,7 @@ func (x *CertificateResponse) String() string {
 func (*CertificateResponse) ProtoMessage() {}
 
 func (x *CertificateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[22]
+	mi := &file_hakube_v1_minion_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1586,7 +1700,7 @@ func (x *CertificateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CertificateResponse.ProtoReflect.Descriptor instead.
 func (*CertificateResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{22}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *CertificateResponse) GetSpec() *CertificateSpec {
@@ -1627,7 +1741,7 @@ type CertificateSpec struct {
 
 func (x *CertificateSpec) Reset() {
 	*x = CertificateSpec{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[23]
+	mi := &file_hakube_v1_minion_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1639,7 +1753,7 @@ func (x *CertificateSpec) String() string {
 func (*CertificateSpec) ProtoMessage() {}
 
 func (x *CertificateSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[23]
+	mi := &file_hakube_v1_minion_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1652,7 +1766,7 @@ func (x *CertificateSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CertificateSpec.ProtoReflect.Descriptor instead.
 func (*CertificateSpec) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{23}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *CertificateSpec) GetCommonName() string {
@@ -1706,7 +1820,7 @@ type SecretRequest struct {
 
 func (x *SecretRequest) Reset() {
 	*x = SecretRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[24]
+	mi := &file_hakube_v1_minion_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1718,7 +1832,7 @@ func (x *SecretRequest) String() string {
 func (*SecretRequest) ProtoMessage() {}
 
 func (x *SecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[24]
+	mi := &file_hakube_v1_minion_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1731,7 +1845,7 @@ func (x *SecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SecretRequest.ProtoReflect.Descriptor instead.
 func (*SecretRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{24}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *SecretRequest) GetName() string {
@@ -1750,7 +1864,7 @@ type SecretResponse struct {
 
 func (x *SecretResponse) Reset() {
 	*x = SecretResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[25]
+	mi := &file_hakube_v1_minion_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1762,7 +1876,7 @@ func (x *SecretResponse) String() string {
 func (*SecretResponse) ProtoMessage() {}
 
 func (x *SecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[25]
+	mi := &file_hakube_v1_minion_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1775,7 +1889,7 @@ func (x *SecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SecretResponse.ProtoReflect.Descriptor instead.
 func (*SecretResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{25}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SecretResponse) GetData() []byte {
@@ -1794,7 +1908,7 @@ type PermitRequest struct {
 
 func (x *PermitRequest) Reset() {
 	*x = PermitRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[26]
+	mi := &file_hakube_v1_minion_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1806,7 +1920,7 @@ func (x *PermitRequest) String() string {
 func (*PermitRequest) ProtoMessage() {}
 
 func (x *PermitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[26]
+	mi := &file_hakube_v1_minion_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1819,7 +1933,7 @@ func (x *PermitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PermitRequest.ProtoReflect.Descriptor instead.
 func (*PermitRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{26}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *PermitRequest) GetService() string {
@@ -1837,7 +1951,7 @@ type PermitResponse struct {
 
 func (x *PermitResponse) Reset() {
 	*x = PermitResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[27]
+	mi := &file_hakube_v1_minion_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1849,7 +1963,7 @@ func (x *PermitResponse) String() string {
 func (*PermitResponse) ProtoMessage() {}
 
 func (x *PermitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[27]
+	mi := &file_hakube_v1_minion_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1862,7 +1976,7 @@ func (x *PermitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PermitResponse.ProtoReflect.Descriptor instead.
 func (*PermitResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{27}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{28}
 }
 
 type RebootRequest struct {
@@ -1881,7 +1995,7 @@ type RebootRequest struct {
 
 func (x *RebootRequest) Reset() {
 	*x = RebootRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[28]
+	mi := &file_hakube_v1_minion_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1893,7 +2007,7 @@ func (x *RebootRequest) String() string {
 func (*RebootRequest) ProtoMessage() {}
 
 func (x *RebootRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[28]
+	mi := &file_hakube_v1_minion_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1906,7 +2020,7 @@ func (x *RebootRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebootRequest.ProtoReflect.Descriptor instead.
 func (*RebootRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{28}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RebootRequest) GetBootId() string {
@@ -1951,7 +2065,7 @@ type RebootResponse struct {
 
 func (x *RebootResponse) Reset() {
 	*x = RebootResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[29]
+	mi := &file_hakube_v1_minion_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1963,7 +2077,7 @@ func (x *RebootResponse) String() string {
 func (*RebootResponse) ProtoMessage() {}
 
 func (x *RebootResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[29]
+	mi := &file_hakube_v1_minion_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1976,7 +2090,7 @@ func (x *RebootResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebootResponse.ProtoReflect.Descriptor instead.
 func (*RebootResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{29}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RebootResponse) GetNow() bool {
@@ -2010,7 +2124,7 @@ type SupersededRequest struct {
 
 func (x *SupersededRequest) Reset() {
 	*x = SupersededRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[30]
+	mi := &file_hakube_v1_minion_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2022,7 +2136,7 @@ func (x *SupersededRequest) String() string {
 func (*SupersededRequest) ProtoMessage() {}
 
 func (x *SupersededRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[30]
+	mi := &file_hakube_v1_minion_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2035,7 +2149,7 @@ func (x *SupersededRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SupersededRequest.ProtoReflect.Descriptor instead.
 func (*SupersededRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{30}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *SupersededRequest) GetCertificate() []byte {
@@ -2053,7 +2167,7 @@ type SupersededResponse struct {
 
 func (x *SupersededResponse) Reset() {
 	*x = SupersededResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[31]
+	mi := &file_hakube_v1_minion_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2065,7 +2179,7 @@ func (x *SupersededResponse) String() string {
 func (*SupersededResponse) ProtoMessage() {}
 
 func (x *SupersededResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[31]
+	mi := &file_hakube_v1_minion_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2078,7 +2192,7 @@ func (x *SupersededResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SupersededResponse.ProtoReflect.Descriptor instead.
 func (*SupersededResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{31}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{32}
 }
 
 // Heartbeat and GrainsReport travel over the bus.
@@ -2091,7 +2205,7 @@ type Heartbeat struct {
 
 func (x *Heartbeat) Reset() {
 	*x = Heartbeat{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[32]
+	mi := &file_hakube_v1_minion_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2103,7 +2217,7 @@ func (x *Heartbeat) String() string {
 func (*Heartbeat) ProtoMessage() {}
 
 func (x *Heartbeat) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[32]
+	mi := &file_hakube_v1_minion_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2116,7 +2230,7 @@ func (x *Heartbeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
 func (*Heartbeat) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{32}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Heartbeat) GetGrainsDigest() string {
@@ -2135,7 +2249,7 @@ type GrainsReport struct {
 
 func (x *GrainsReport) Reset() {
 	*x = GrainsReport{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[33]
+	mi := &file_hakube_v1_minion_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2147,7 +2261,7 @@ func (x *GrainsReport) String() string {
 func (*GrainsReport) ProtoMessage() {}
 
 func (x *GrainsReport) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[33]
+	mi := &file_hakube_v1_minion_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2160,7 +2274,7 @@ func (x *GrainsReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GrainsReport.ProtoReflect.Descriptor instead.
 func (*GrainsReport) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{33}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *GrainsReport) GetGrainsJson() []byte {
@@ -2182,7 +2296,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[34]
+	mi := &file_hakube_v1_minion_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2194,7 +2308,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[34]
+	mi := &file_hakube_v1_minion_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2207,7 +2321,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{34}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *Event) GetTag() string {
@@ -2246,28 +2360,38 @@ const file_hakube_v1_minion_proto_rawDesc = "" +
 	"\rEnrolResponse\x12\x18\n" +
 	"\apending\x18\x01 \x01(\bR\apending\x12'\n" +
 	"\x0fcertificate_pem\x18\x02 \x01(\fR\x0ecertificatePem\x12\x1b\n" +
-	"\ttrust_pem\x18\x03 \x01(\fR\btrustPem\"\x9c\x01\n" +
+	"\ttrust_pem\x18\x03 \x01(\fR\btrustPem\"\xc6\x01\n" +
 	"\x0eSessionRequest\x12(\n" +
 	"\x05hello\x18\x01 \x01(\v2\x10.hakube.v1.HelloH\x00R\x05hello\x12.\n" +
 	"\x06result\x18\x02 \x01(\v2\x14.hakube.v1.JobResultH\x00R\x06result\x12%\n" +
-	"\x04pong\x18\x03 \x01(\v2\x0f.hakube.v1.PongH\x00R\x04pongB\t\n" +
-	"\amessage\"\xf5\x01\n" +
+	"\x04pong\x18\x03 \x01(\v2\x0f.hakube.v1.PongH\x00R\x04pong\x12(\n" +
+	"\x05offer\x18\x04 \x01(\v2\x10.hakube.v1.OfferH\x00R\x05offerB\t\n" +
+	"\amessage\"\x98\x02\n" +
 	"\x0fSessionResponse\x12.\n" +
 	"\awelcome\x18\x01 \x01(\v2\x12.hakube.v1.WelcomeH\x00R\awelcome\x12\"\n" +
 	"\x03job\x18\x02 \x01(\v2\x0e.hakube.v1.JobH\x00R\x03job\x12\"\n" +
 	"\vacknowledge\x18\x03 \x01(\tH\x00R\vacknowledge\x128\n" +
 	"\vopen_tunnel\x18\x04 \x01(\v2\x15.hakube.v1.OpenTunnelH\x00R\n" +
 	"openTunnel\x12%\n" +
-	"\x04ping\x18\x05 \x01(\v2\x0f.hakube.v1.PingH\x00R\x04pingB\t\n" +
-	"\amessage\"\xa4\x01\n" +
+	"\x04ping\x18\x05 \x01(\v2\x0f.hakube.v1.PingH\x00R\x04ping\x12!\n" +
+	"\vsend_result\x18\x06 \x01(\tH\x00R\n" +
+	"sendResultB\t\n" +
+	"\amessage\"\xcf\x01\n" +
 	"\x05Hello\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\tR\binstance\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12%\n" +
 	"\x0efunctions_json\x18\x03 \x01(\fR\rfunctionsJson\x12\x1b\n" +
 	"\tkept_jobs\x18\x04 \x03(\tR\bkeptJobs\x12!\n" +
-	"\frunning_jobs\x18\x05 \x03(\tR\vrunningJobs\".\n" +
+	"\frunning_jobs\x18\x05 \x03(\tR\vrunningJobs\x12)\n" +
+	"\x10functions_digest\x18\x06 \x01(\tR\x0ffunctionsDigest\"s\n" +
 	"\aWelcome\x12#\n" +
-	"\rbus_addresses\x18\x01 \x03(\tR\fbusAddresses\"W\n" +
+	"\rbus_addresses\x18\x01 \x03(\tR\fbusAddresses\x12\"\n" +
+	"\rbus_trust_pem\x18\x02 \x01(\fR\vbusTrustPem\x12\x1f\n" +
+	"\voffer_above\x18\x03 \x01(\rR\n" +
+	"offerAbove\"2\n" +
+	"\x05Offer\x12\x15\n" +
+	"\x06job_id\x18\x01 \x01(\tR\x05jobId\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\rR\x04size\"W\n" +
 	"\x04Ping\x12\x14\n" +
 	"\x05nonce\x18\x01 \x01(\x04R\x05nonce\x12#\n" +
 	"\rresend_grains\x18\x02 \x01(\bR\fresendGrains\x12\x14\n" +
@@ -2416,7 +2540,7 @@ func file_hakube_v1_minion_proto_rawDescGZIP() []byte {
 }
 
 var file_hakube_v1_minion_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_hakube_v1_minion_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_hakube_v1_minion_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_hakube_v1_minion_proto_goTypes = []any{
 	(Outcome)(0),                  // 0: hakube.v1.Outcome
 	(*EnrolRequest)(nil),          // 1: hakube.v1.EnrolRequest
@@ -2425,81 +2549,83 @@ var file_hakube_v1_minion_proto_goTypes = []any{
 	(*SessionResponse)(nil),       // 4: hakube.v1.SessionResponse
 	(*Hello)(nil),                 // 5: hakube.v1.Hello
 	(*Welcome)(nil),               // 6: hakube.v1.Welcome
-	(*Ping)(nil),                  // 7: hakube.v1.Ping
-	(*Pong)(nil),                  // 8: hakube.v1.Pong
-	(*Job)(nil),                   // 9: hakube.v1.Job
-	(*Call)(nil),                  // 10: hakube.v1.Call
-	(*JobContext)(nil),            // 11: hakube.v1.JobContext
-	(*JobResult)(nil),             // 12: hakube.v1.JobResult
-	(*OpenTunnel)(nil),            // 13: hakube.v1.OpenTunnel
-	(*TunnelRequest)(nil),         // 14: hakube.v1.TunnelRequest
-	(*TunnelResponse)(nil),        // 15: hakube.v1.TunnelResponse
-	(*FetchRequest)(nil),          // 16: hakube.v1.FetchRequest
-	(*FetchResponse)(nil),         // 17: hakube.v1.FetchResponse
-	(*ContextRequest)(nil),        // 18: hakube.v1.ContextRequest
-	(*ContextResponse)(nil),       // 19: hakube.v1.ContextResponse
-	(*MineRequest)(nil),           // 20: hakube.v1.MineRequest
-	(*MineResponse)(nil),          // 21: hakube.v1.MineResponse
-	(*CertificateRequest)(nil),    // 22: hakube.v1.CertificateRequest
-	(*CertificateResponse)(nil),   // 23: hakube.v1.CertificateResponse
-	(*CertificateSpec)(nil),       // 24: hakube.v1.CertificateSpec
-	(*SecretRequest)(nil),         // 25: hakube.v1.SecretRequest
-	(*SecretResponse)(nil),        // 26: hakube.v1.SecretResponse
-	(*PermitRequest)(nil),         // 27: hakube.v1.PermitRequest
-	(*PermitResponse)(nil),        // 28: hakube.v1.PermitResponse
-	(*RebootRequest)(nil),         // 29: hakube.v1.RebootRequest
-	(*RebootResponse)(nil),        // 30: hakube.v1.RebootResponse
-	(*SupersededRequest)(nil),     // 31: hakube.v1.SupersededRequest
-	(*SupersededResponse)(nil),    // 32: hakube.v1.SupersededResponse
-	(*Heartbeat)(nil),             // 33: hakube.v1.Heartbeat
-	(*GrainsReport)(nil),          // 34: hakube.v1.GrainsReport
-	(*Event)(nil),                 // 35: hakube.v1.Event
-	(*durationpb.Duration)(nil),   // 36: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 37: google.protobuf.Timestamp
+	(*Offer)(nil),                 // 7: hakube.v1.Offer
+	(*Ping)(nil),                  // 8: hakube.v1.Ping
+	(*Pong)(nil),                  // 9: hakube.v1.Pong
+	(*Job)(nil),                   // 10: hakube.v1.Job
+	(*Call)(nil),                  // 11: hakube.v1.Call
+	(*JobContext)(nil),            // 12: hakube.v1.JobContext
+	(*JobResult)(nil),             // 13: hakube.v1.JobResult
+	(*OpenTunnel)(nil),            // 14: hakube.v1.OpenTunnel
+	(*TunnelRequest)(nil),         // 15: hakube.v1.TunnelRequest
+	(*TunnelResponse)(nil),        // 16: hakube.v1.TunnelResponse
+	(*FetchRequest)(nil),          // 17: hakube.v1.FetchRequest
+	(*FetchResponse)(nil),         // 18: hakube.v1.FetchResponse
+	(*ContextRequest)(nil),        // 19: hakube.v1.ContextRequest
+	(*ContextResponse)(nil),       // 20: hakube.v1.ContextResponse
+	(*MineRequest)(nil),           // 21: hakube.v1.MineRequest
+	(*MineResponse)(nil),          // 22: hakube.v1.MineResponse
+	(*CertificateRequest)(nil),    // 23: hakube.v1.CertificateRequest
+	(*CertificateResponse)(nil),   // 24: hakube.v1.CertificateResponse
+	(*CertificateSpec)(nil),       // 25: hakube.v1.CertificateSpec
+	(*SecretRequest)(nil),         // 26: hakube.v1.SecretRequest
+	(*SecretResponse)(nil),        // 27: hakube.v1.SecretResponse
+	(*PermitRequest)(nil),         // 28: hakube.v1.PermitRequest
+	(*PermitResponse)(nil),        // 29: hakube.v1.PermitResponse
+	(*RebootRequest)(nil),         // 30: hakube.v1.RebootRequest
+	(*RebootResponse)(nil),        // 31: hakube.v1.RebootResponse
+	(*SupersededRequest)(nil),     // 32: hakube.v1.SupersededRequest
+	(*SupersededResponse)(nil),    // 33: hakube.v1.SupersededResponse
+	(*Heartbeat)(nil),             // 34: hakube.v1.Heartbeat
+	(*GrainsReport)(nil),          // 35: hakube.v1.GrainsReport
+	(*Event)(nil),                 // 36: hakube.v1.Event
+	(*durationpb.Duration)(nil),   // 37: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 38: google.protobuf.Timestamp
 }
 var file_hakube_v1_minion_proto_depIdxs = []int32{
 	5,  // 0: hakube.v1.SessionRequest.hello:type_name -> hakube.v1.Hello
-	12, // 1: hakube.v1.SessionRequest.result:type_name -> hakube.v1.JobResult
-	8,  // 2: hakube.v1.SessionRequest.pong:type_name -> hakube.v1.Pong
-	6,  // 3: hakube.v1.SessionResponse.welcome:type_name -> hakube.v1.Welcome
-	9,  // 4: hakube.v1.SessionResponse.job:type_name -> hakube.v1.Job
-	13, // 5: hakube.v1.SessionResponse.open_tunnel:type_name -> hakube.v1.OpenTunnel
-	7,  // 6: hakube.v1.SessionResponse.ping:type_name -> hakube.v1.Ping
-	10, // 7: hakube.v1.Job.call:type_name -> hakube.v1.Call
-	11, // 8: hakube.v1.Job.context:type_name -> hakube.v1.JobContext
-	36, // 9: hakube.v1.Job.timeout:type_name -> google.protobuf.Duration
-	0,  // 10: hakube.v1.JobResult.outcome:type_name -> hakube.v1.Outcome
-	11, // 11: hakube.v1.ContextResponse.context:type_name -> hakube.v1.JobContext
-	24, // 12: hakube.v1.CertificateResponse.spec:type_name -> hakube.v1.CertificateSpec
-	36, // 13: hakube.v1.CertificateSpec.lifetime:type_name -> google.protobuf.Duration
-	37, // 14: hakube.v1.Event.time:type_name -> google.protobuf.Timestamp
-	1,  // 15: hakube.v1.EnrolmentService.Enrol:input_type -> hakube.v1.EnrolRequest
-	3,  // 16: hakube.v1.MinionService.Session:input_type -> hakube.v1.SessionRequest
-	16, // 17: hakube.v1.MinionService.Fetch:input_type -> hakube.v1.FetchRequest
-	14, // 18: hakube.v1.MinionService.Tunnel:input_type -> hakube.v1.TunnelRequest
-	18, // 19: hakube.v1.MinionService.Context:input_type -> hakube.v1.ContextRequest
-	20, // 20: hakube.v1.MinionService.Mine:input_type -> hakube.v1.MineRequest
-	22, // 21: hakube.v1.MinionService.Certificate:input_type -> hakube.v1.CertificateRequest
-	25, // 22: hakube.v1.MinionService.Secret:input_type -> hakube.v1.SecretRequest
-	27, // 23: hakube.v1.MinionService.Permit:input_type -> hakube.v1.PermitRequest
-	29, // 24: hakube.v1.MinionService.Reboot:input_type -> hakube.v1.RebootRequest
-	31, // 25: hakube.v1.MinionService.Superseded:input_type -> hakube.v1.SupersededRequest
-	2,  // 26: hakube.v1.EnrolmentService.Enrol:output_type -> hakube.v1.EnrolResponse
-	4,  // 27: hakube.v1.MinionService.Session:output_type -> hakube.v1.SessionResponse
-	17, // 28: hakube.v1.MinionService.Fetch:output_type -> hakube.v1.FetchResponse
-	15, // 29: hakube.v1.MinionService.Tunnel:output_type -> hakube.v1.TunnelResponse
-	19, // 30: hakube.v1.MinionService.Context:output_type -> hakube.v1.ContextResponse
-	21, // 31: hakube.v1.MinionService.Mine:output_type -> hakube.v1.MineResponse
-	23, // 32: hakube.v1.MinionService.Certificate:output_type -> hakube.v1.CertificateResponse
-	26, // 33: hakube.v1.MinionService.Secret:output_type -> hakube.v1.SecretResponse
-	28, // 34: hakube.v1.MinionService.Permit:output_type -> hakube.v1.PermitResponse
-	30, // 35: hakube.v1.MinionService.Reboot:output_type -> hakube.v1.RebootResponse
-	32, // 36: hakube.v1.MinionService.Superseded:output_type -> hakube.v1.SupersededResponse
-	26, // [26:37] is the sub-list for method output_type
-	15, // [15:26] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	13, // 1: hakube.v1.SessionRequest.result:type_name -> hakube.v1.JobResult
+	9,  // 2: hakube.v1.SessionRequest.pong:type_name -> hakube.v1.Pong
+	7,  // 3: hakube.v1.SessionRequest.offer:type_name -> hakube.v1.Offer
+	6,  // 4: hakube.v1.SessionResponse.welcome:type_name -> hakube.v1.Welcome
+	10, // 5: hakube.v1.SessionResponse.job:type_name -> hakube.v1.Job
+	14, // 6: hakube.v1.SessionResponse.open_tunnel:type_name -> hakube.v1.OpenTunnel
+	8,  // 7: hakube.v1.SessionResponse.ping:type_name -> hakube.v1.Ping
+	11, // 8: hakube.v1.Job.call:type_name -> hakube.v1.Call
+	12, // 9: hakube.v1.Job.context:type_name -> hakube.v1.JobContext
+	37, // 10: hakube.v1.Job.timeout:type_name -> google.protobuf.Duration
+	0,  // 11: hakube.v1.JobResult.outcome:type_name -> hakube.v1.Outcome
+	12, // 12: hakube.v1.ContextResponse.context:type_name -> hakube.v1.JobContext
+	25, // 13: hakube.v1.CertificateResponse.spec:type_name -> hakube.v1.CertificateSpec
+	37, // 14: hakube.v1.CertificateSpec.lifetime:type_name -> google.protobuf.Duration
+	38, // 15: hakube.v1.Event.time:type_name -> google.protobuf.Timestamp
+	1,  // 16: hakube.v1.EnrolmentService.Enrol:input_type -> hakube.v1.EnrolRequest
+	3,  // 17: hakube.v1.MinionService.Session:input_type -> hakube.v1.SessionRequest
+	17, // 18: hakube.v1.MinionService.Fetch:input_type -> hakube.v1.FetchRequest
+	15, // 19: hakube.v1.MinionService.Tunnel:input_type -> hakube.v1.TunnelRequest
+	19, // 20: hakube.v1.MinionService.Context:input_type -> hakube.v1.ContextRequest
+	21, // 21: hakube.v1.MinionService.Mine:input_type -> hakube.v1.MineRequest
+	23, // 22: hakube.v1.MinionService.Certificate:input_type -> hakube.v1.CertificateRequest
+	26, // 23: hakube.v1.MinionService.Secret:input_type -> hakube.v1.SecretRequest
+	28, // 24: hakube.v1.MinionService.Permit:input_type -> hakube.v1.PermitRequest
+	30, // 25: hakube.v1.MinionService.Reboot:input_type -> hakube.v1.RebootRequest
+	32, // 26: hakube.v1.MinionService.Superseded:input_type -> hakube.v1.SupersededRequest
+	2,  // 27: hakube.v1.EnrolmentService.Enrol:output_type -> hakube.v1.EnrolResponse
+	4,  // 28: hakube.v1.MinionService.Session:output_type -> hakube.v1.SessionResponse
+	18, // 29: hakube.v1.MinionService.Fetch:output_type -> hakube.v1.FetchResponse
+	16, // 30: hakube.v1.MinionService.Tunnel:output_type -> hakube.v1.TunnelResponse
+	20, // 31: hakube.v1.MinionService.Context:output_type -> hakube.v1.ContextResponse
+	22, // 32: hakube.v1.MinionService.Mine:output_type -> hakube.v1.MineResponse
+	24, // 33: hakube.v1.MinionService.Certificate:output_type -> hakube.v1.CertificateResponse
+	27, // 34: hakube.v1.MinionService.Secret:output_type -> hakube.v1.SecretResponse
+	29, // 35: hakube.v1.MinionService.Permit:output_type -> hakube.v1.PermitResponse
+	31, // 36: hakube.v1.MinionService.Reboot:output_type -> hakube.v1.RebootResponse
+	33, // 37: hakube.v1.MinionService.Superseded:output_type -> hakube.v1.SupersededResponse
+	27, // [27:38] is the sub-list for method output_type
+	16, // [16:27] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_hakube_v1_minion_proto_init() }
@@ -2511,6 +2637,7 @@ func file_hakube_v1_minion_proto_init() {
 		(*SessionRequest_Hello)(nil),
 		(*SessionRequest_Result)(nil),
 		(*SessionRequest_Pong)(nil),
+		(*SessionRequest_Offer)(nil),
 	}
 	file_hakube_v1_minion_proto_msgTypes[3].OneofWrappers = []any{
 		(*SessionResponse_Welcome)(nil),
@@ -2518,6 +2645,7 @@ func file_hakube_v1_minion_proto_init() {
 		(*SessionResponse_Acknowledge)(nil),
 		(*SessionResponse_OpenTunnel)(nil),
 		(*SessionResponse_Ping)(nil),
+		(*SessionResponse_SendResult)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2525,7 +2653,7 @@ func file_hakube_v1_minion_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hakube_v1_minion_proto_rawDesc), len(file_hakube_v1_minion_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   35,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   2,
 		},
