@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"slices"
+
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
@@ -95,6 +97,10 @@ func (f *Fleet) admit(c *change, applicant *minion, tokenText string) error {
 		token.Uses++
 		f.putToken(c, token)
 		applicant.record.State, applicant.record.Roles = accepted, token.GetRoles()
+		// Whoever holds a general token chooses the id, and so must gain nothing by it.
+		if token.GetMinionId() == id {
+			applicant.record.Roles = sortedSet(slices.Concat(token.GetRoles(), f.listed[id].GetRoles()))
+		}
 	} else if f.countPending() >= maxPending {
 		return status.Errorf(codes.ResourceExhausted, "%d minions are already waiting to be accepted", maxPending)
 	}
@@ -111,8 +117,8 @@ func (f *Fleet) countPending() (n int) {
 	return n
 }
 
-// Accept admits a pending or rejected minion with roles. A fingerprint, if
-// given, must be that of its key.
+// Accept admits a pending or rejected minion with roles, and those that the
+// inventory lists for it. A fingerprint, if given, must be that of its key.
 func (f *Fleet) Accept(id string, roles []string, fingerprint string) error {
 	if err := checkRoles(roles...); err != nil {
 		return err
@@ -124,6 +130,9 @@ func (f *Fleet) Accept(id string, roles []string, fingerprint string) error {
 		}
 		if found := m.record.GetKeyFingerprint(); fingerprint != "" && fingerprint != found {
 			return refusal.NotNow("the key of %s has the fingerprint %s, not %s", id, found, fingerprint)
+		}
+		if !m.accepted() {
+			roles = sortedSet(slices.Concat(roles, f.listed[id].GetRoles()))
 		}
 		c.editRecord(m, func(r *hakubev1.MinionRecord) {
 			r.State, r.Roles = accepted, sortedSet(append(r.Roles, roles...))

@@ -43,6 +43,8 @@ type Fleet struct {
 	mu      sync.RWMutex
 	minions map[string]*minion
 	tokens  map[string]*hakubev1.TokenRecord
+	// listed is the inventory. It is replaced, never changed.
+	listed map[string]*hakubev1.ListedHost
 }
 
 // minion is guarded by Fleet.mu. Its record and grains are replaced, never changed.
@@ -82,6 +84,9 @@ func Open(s *store.Store, authority *pki.Authority, bus Bus) (*Fleet, error) {
 		if f.minions[record.GetId()], err = f.newMinion(record); err != nil {
 			return nil, fmt.Errorf("minion %s: %w", record.GetId(), err)
 		}
+	}
+	if err := f.loadInventory(); err != nil {
+		return nil, err
 	}
 	tokens, err := store.List[hakubev1.TokenRecord](s, store.Tokens, "")
 	for _, token := range tokens {

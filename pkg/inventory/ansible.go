@@ -57,7 +57,7 @@ func fromAnsible(file, text string) (*Inventory, error) {
 	}
 	for i, given := range agreed {
 		if given != nil {
-			put(inv.Pillar, settings[i].key, given)
+			put(inv.Pillar, settings[i].key, given, firstMaster.origin(settings[i].variables))
 		}
 	}
 	inv.Ignored = append(inv.Ignored, seen.unused()...)
@@ -101,10 +101,10 @@ func (r *reader) node(roles []string, source *ansible.Inventory) Node {
 }
 
 // put sets a key such as "a:b", and makes the headings above it.
-func put(pillar *value.Dict, key string, v value.Value) {
+func put(pillar *value.Dict, key string, v value.Value, at value.Origin) {
 	heading, rest, nested := strings.Cut(key, ":")
 	if !nested {
-		pillar.Set(key, v)
+		pillar.SetAt(key, v, at)
 		return
 	}
 	inner, _ := pillar.Get(heading)
@@ -112,5 +112,5 @@ func put(pillar *value.Dict, key string, v value.Value) {
 		inner = value.NewDict()
 		pillar.Set(heading, inner)
 	}
-	put(inner.(*value.Dict), rest, v)
+	put(inner.(*value.Dict), rest, v, at)
 }

@@ -72,6 +72,13 @@ func (r *reader) settings() (values []value.Value) {
 	return values
 }
 
+// origin is the place of the first of some variables that is set.
+func (r *reader) origin(variables []string) value.Origin {
+	path, _ := r.first(variables...)
+	name, _, _ := strings.Cut(path, ".")
+	return place(r.vars.Origin(name))
+}
+
 func (r *reader) agreeWith(other *reader, own, theirs []value.Value) {
 	for i, s := range settings {
 		if value.Equal(own[i], theirs[i]) {

@@ -3,6 +3,7 @@
 package inventory
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -95,4 +96,14 @@ func (inv *Inventory) check(source string) error {
 		faults = append(faults, fmt.Errorf("%s: %d hosts have the role etcd, but their number must be odd; with none, hakube chooses", source, len(members)))
 	}
 	return errors.Join(faults...)
+}
+
+// Route says in a few words how ssh reaches the node.
+func (n Node) Route() string {
+	ssh := n.SSH
+	ssh.Host = cmp.Or(ssh.Host, n.ID)
+	if ssh.Jump != "" {
+		return ssh.destination() + " via " + ssh.Jump
+	}
+	return ssh.destination()
 }

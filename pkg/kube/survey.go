@@ -31,7 +31,7 @@ func (k *kube) survey(ctx context.Context, s *orchestrate.Step, previous *hakube
 	var machines []plan.Machine
 	for _, m := range s.View.Members {
 		if len(plan.ClusterRoles(m.Given)) > 0 || previous.Node(m.ID) != nil {
-			machines = append(machines, plan.Machine{ID: m.ID, Roles: m.Given})
+			machines = append(machines, plan.Machine{ID: m.ID, Roles: m.Given, Address: k.Fleet.Listed(m.ID).GetAddress()})
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)

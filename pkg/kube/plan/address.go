@@ -16,9 +16,10 @@ func (p *planner) unpinAddress(node *hakubev1.ClusterNode, facts *hakubev1.HostF
 	}
 }
 
-// pinAddress keeps a node's address, or chooses one.
+// pinAddress keeps a node's address, or takes the inventory's, or chooses one.
 func (p *planner) pinAddress(node *hakubev1.ClusterNode, facts *hakubev1.HostFacts) {
 	id, within := node.GetId(), p.Settings.Network.NodeCIDR
+	listed, _ := netip.ParseAddr(p.machines[id].Address)
 	if node.GetAddress() != "" {
 		held := firstAddress(facts.GetAddresses(), func(held netip.Prefix) bool { return held.Addr().String() == node.GetAddress() })
 		if !held.IsValid() {
@@ -30,7 +31,14 @@ func (p *planner) pinAddress(node *hakubev1.ClusterNode, facts *hakubev1.HostFac
 		} else if outside {
 			p.remark("%s keeps the address %s, which was pinned when it joined, although that is outside network:node_cidr", id, held.Addr())
 		}
+		if listed.IsValid() && listed != held.Addr() {
+			p.remark("%s keeps the address %s, which was pinned when it joined, although the inventory lists %s", id, held.Addr(), listed)
+		}
 		p.checkNetwork(id, held)
+		return
+	}
+	if listed.IsValid() {
+		p.pinListed(node, facts, listed)
 		return
 	}
 	if p.Settings.Faulty("network:node_cidr") {
@@ -47,13 +55,39 @@ func (p *planner) pinAddress(node *hakubev1.ClusterNode, facts *hakubev1.HostFac
 	}
 }
 
+const relist = "correct the inventory"
+
+func (p *planner) pinListed(node *hakubev1.ClusterNode, facts *hakubev1.HostFacts, listed netip.Addr) {
+	switch held := firstAddress(facts.GetAddresses(), func(held netip.Prefix) bool { return held.Addr() == listed }); {
+	case p.refuseVirtual(node.GetId()):
+	case !held.IsValid():
+		p.badHost(node.GetId(), "give it that address; or "+relist+", and import it again", "does not hold the address %s, which the inventory lists for it", listed)
+	default:
+		node.Address = listed.String()
+		p.checkNetwork(node.GetId(), held)
+	}
+}
+
+// refuseVirtual reports a machine that is listed with an address which moves between the balancers.
+func (p *planner) refuseVirtual(id string) bool {
+	listed, _ := netip.ParseAddr(p.machines[id].Address)
+	virtual := p.isVirtual(listed) && len(p.Map.WithRole(Balancer)) > 0
+	if virtual {
+		p.badInput(id, relist+": the virtual address must be a free one, and a lone balancer needs none", "is listed with the address %s, which is the virtual one in api:lb", listed)
+	}
+	return virtual
+}
+
+func (p *planner) isVirtual(address netip.Addr) bool {
+	return slices.Contains(p.Settings.API.LB.Addresses(), address) || slices.Contains(VirtualAddresses(p.Previous), address.String())
+}
+
 // chooseAddress takes one within network:node_cidr, else the default route's.
 // It is never a virtual one: if the route's is, the machine's own beside it serves.
 func (p *planner) chooseAddress(facts *hakubev1.HostFacts) netip.Prefix {
 	own := slices.DeleteFunc(slices.Clone(facts.GetAddresses()), func(held *hakubev1.HostAddress) bool {
 		prefix, _ := netip.ParsePrefix(held.GetPrefix())
-		return held.GetSecondary() || slices.Contains(p.Settings.API.LB.Addresses(), prefix.Addr()) ||
-			slices.Contains(VirtualAddresses(p.Previous), prefix.Addr().String())
+		return held.GetSecondary() || p.isVirtual(prefix.Addr())
 	})
 	if within := p.Settings.Network.NodeCIDR; within.IsValid() {
 		return firstAddress(own, func(held netip.Prefix) bool { return within.Contains(held.Addr()) })

@@ -52,6 +52,8 @@ type Machine struct {
 	ID string
 	// Roles are those from an operator or a token.
 	Roles []string
+	// Address is the one that the inventory lists for it, if any.
+	Address string
 	// Key is the fingerprint of its minion's key.
 	Key string
 	// Facts is nil if the minion did not answer; Silence then says why. Both are

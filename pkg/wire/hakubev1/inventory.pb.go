@@ -290,7 +290,9 @@ func (*GetInventoryRequest) Descriptor() ([]byte, []int) {
 type GetInventoryResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// In order of id.
-	Hosts         []*ListedHost `protobuf:"bytes,1,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	Hosts []*ListedHost `protobuf:"bytes,1,rep,name=hosts,proto3" json:"hosts,omitempty"`
+	// Absolute paths on the master's machine; of several, the first wins.
+	PillarRoots   []string `protobuf:"bytes,2,rep,name=pillar_roots,json=pillarRoots,proto3" json:"pillar_roots,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -332,6 +334,13 @@ func (x *GetInventoryResponse) GetHosts() []*ListedHost {
 	return nil
 }
 
+func (x *GetInventoryResponse) GetPillarRoots() []string {
+	if x != nil {
+		return x.PillarRoots
+	}
+	return nil
+}
+
 var File_hakube_v1_inventory_proto protoreflect.FileDescriptor
 
 const file_hakube_v1_inventory_proto_rawDesc = "" +
@@ -352,9 +361,10 @@ const file_hakube_v1_inventory_proto_rawDesc = "" +
 	"\x13SetInventoryRequest\x12+\n" +
 	"\x05hosts\x18\x01 \x03(\v2\x15.hakube.v1.ListedHostR\x05hosts\"\x16\n" +
 	"\x14SetInventoryResponse\"\x15\n" +
-	"\x13GetInventoryRequest\"C\n" +
+	"\x13GetInventoryRequest\"f\n" +
 	"\x14GetInventoryResponse\x12+\n" +
-	"\x05hosts\x18\x01 \x03(\v2\x15.hakube.v1.ListedHostR\x05hosts2\xb4\x01\n" +
+	"\x05hosts\x18\x01 \x03(\v2\x15.hakube.v1.ListedHostR\x05hosts\x12!\n" +
+	"\fpillar_roots\x18\x02 \x03(\tR\vpillarRoots2\xb4\x01\n" +
 	"\x10InventoryService\x12O\n" +
 	"\fSetInventory\x12\x1e.hakube.v1.SetInventoryRequest\x1a\x1f.hakube.v1.SetInventoryResponse\x12O\n" +
 	"\fGetInventory\x12\x1e.hakube.v1.GetInventoryRequest\x1a\x1f.hakube.v1.GetInventoryResponseB,Z*github.com/hakube/hakube/pkg/wire/hakubev1b\x06proto3"
