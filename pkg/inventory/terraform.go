@@ -141,7 +141,7 @@ func (r terraformValues) node(floating map[string]string) (Node, error) {
 			}
 		}
 	}
-	address = cmp.Or(address, r.AccessIPv4, r.DefaultIP)
+	address = cmp.Or(marks["hakube_address"], address, r.AccessIPv4, r.DefaultIP)
 	node := Node{ID: strings.ToLower(r.Name), Address: address, SSH: SSH{Host: cmp.Or(public, address, r.Name), User: marks["ssh_user"]}}
 
 	words := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
