@@ -29,6 +29,7 @@ import (
 	"github.com/hakube/hakube/pkg/module/process"
 	"github.com/hakube/hakube/pkg/module/registry"
 	"github.com/hakube/hakube/pkg/module/restore"
+	"github.com/hakube/hakube/pkg/module/self"
 	"github.com/hakube/hakube/pkg/module/service"
 	"github.com/hakube/hakube/pkg/module/ssh"
 	"github.com/hakube/hakube/pkg/module/swap"
@@ -71,6 +72,7 @@ func All() *state.Registry {
 		process.Module(),
 		registry.Module(),
 		restore.Module(),
+		self.Module(),
 		service.Module(),
 		ssh.Module(),
 		swap.Module(),

@@ -33,7 +33,7 @@ type Script struct {
 	Text string
 	// Input, if set, is the script's standard input.
 	Input io.Reader
-	// AsRoot has a user other than root go through sudo.
+	// AsRoot has a user other than root go through sudo. SSH_CONNECTION stays set.
 	AsRoot bool
 	// Limit is the deadline, connecting included. Zero means a minute.
 	Limit time.Duration
@@ -97,7 +97,8 @@ var oneLine = strings.NewReplacer(`\`, `\\`, "\n", `\n`)
 func (s Script) stream() io.Reader {
 	text := oneLine.Replace("echo "+started+"\n"+s.Text) + "\n"
 	if s.AsRoot {
-		text = oneLine.Replace("echo "+loggedIn+`; [ "$(id -u)" = 0 ] && exec `+interpreter+"; LC_ALL=C exec sudo -n "+interpreter) + "\n" + text
+		text = oneLine.Replace("echo "+loggedIn+`; [ "$(id -u)" = 0 ] && exec `+interpreter+
+			`; LC_ALL=C exec sudo -n env SSH_CONNECTION="$SSH_CONNECTION" `+interpreter) + "\n" + text
 	}
 	if s.Input == nil {
 		return strings.NewReader(text)
