@@ -38,6 +38,8 @@ type Config struct {
 	// Listen and BusListen are where minions reach gRPC and NATS.
 	Listen, BusListen      string
 	FileRoots, PillarRoots []string
+	// MetricsListen is where Prometheus scrapes; empty is nowhere.
+	MetricsListen string
 	// IdentityFiles hold keys that decrypt pillar, beside the master's own.
 	IdentityFiles []string
 	// Jobs is how long the records of jobs are kept.
@@ -95,13 +97,14 @@ type Extension interface {
 
 // Master is a running master.
 type Master struct {
-	parts     Parts
-	authority *pki.Authority
-	bus       *broker.Broker
-	engine    *orchestrate.Engine
-	extension Extension
-	jobs      *job.Desk
-	address   string
+	parts                   Parts
+	authority               *pki.Authority
+	bus                     *broker.Broker
+	engine                  *orchestrate.Engine
+	extension               Extension
+	jobs                    *job.Desk
+	counters                counters
+	address, metricsAddress string
 	// recipient is the public key for which operators encrypt pillar.
 	recipient string
 	// closers undo Start, last first.
@@ -110,7 +113,7 @@ type Master struct {
 
 // Start makes what is missing in the data folder, and serves until Close.
 func Start(config Config) (*Master, error) {
-	m := &Master{}
+	m := &Master{counters: newCounters()}
 	if err := m.start(config); err != nil {
 		m.Close()
 		return nil, err
@@ -128,7 +131,7 @@ func (m *Master) start(config Config) error {
 	if err := m.openData(config.DataDir); err != nil {
 		return err
 	}
-	// Both listeners are bound before any run resumes, so that a master that
+	// The listeners are bound before any run resumes, so that a master that
 	// cannot serve leaves its runs as they are.
 	public, err := net.Listen("tcp", config.Listen)
 	if err != nil {
@@ -140,17 +143,22 @@ func (m *Master) start(config Config) error {
 		return err
 	}
 	m.closers = append(m.closers, func() { _ = local.Close() })
+	metrics, err := m.listenForMetrics(config.MetricsListen)
+	if err != nil {
+		return err
+	}
 	if err := m.openFleet(config); err != nil {
 		return err
 	}
 	if err := m.openEngine(config); err != nil {
 		return err
 	}
-	if m.jobs, err = job.Open(filepath.Join(config.DataDir, "jobs"), config.Jobs, m.parts.Fleet, m.parts.Library, m.bus.Emit); err != nil {
+	if m.jobs, err = job.Open(filepath.Join(config.DataDir, "jobs"), config.Jobs, m.parts.Fleet, m.parts.Library, m.announce); err != nil {
 		return err
 	}
 	m.serve(m.minionServer(), m.withDownloads(public))
 	m.serve(m.operatorServer(), local)
+	m.serveMetrics(metrics)
 	// Runs and jobs stop first, or they would take the closing sessions for failures.
 	m.closers = append(m.closers, m.engine.Close, m.jobs.Close)
 	m.logEpoch()
@@ -179,7 +187,7 @@ func (m *Master) openEngine(config Config) (err error) {
 	}
 	m.parts.Fleet.SetLifetime(m.extension.MinionLifetime)
 	m.engine, err = orchestrate.Open(orchestrate.Options{
-		Store: m.parts.Store, Fleet: m.parts.Fleet, Library: m.parts.Library, Emit: m.bus.Emit,
+		Store: m.parts.Store, Fleet: m.parts.Fleet, Library: m.parts.Library, Emit: m.announce,
 		StepTypes: m.extension.StepTypes(), CheckPillar: m.extension.CheckPillar, Ordered: m.unpause,
 	})
 	return err

@@ -8,9 +8,9 @@ import (
 
 	"github.com/hakube/hakube"
 	"github.com/hakube/hakube/pkg/grains"
-	"github.com/hakube/hakube/pkg/internal/cliflags"
 	"github.com/hakube/hakube/pkg/internal/exit"
 	"github.com/hakube/hakube/pkg/internal/refusal"
+	"github.com/hakube/hakube/pkg/internal/watchdog"
 	"github.com/hakube/hakube/pkg/kube"
 	"github.com/hakube/hakube/pkg/master"
 )
@@ -27,6 +27,7 @@ func (c commands) serve() *cobra.Command {
 			}
 			log := c.Logger(cmd.ErrOrStderr())
 			slog.SetDefault(log)
+			ctx, dog := watchdog.Claim(cmd.Context(), log)
 			config.DataDir, config.Grains = c.DataDir, grains.Collect("", nil)
 			m, err := master.Start(config)
 			if refusal.IsBadInput(err) {
@@ -35,15 +36,20 @@ func (c commands) serve() *cobra.Command {
 				return err
 			}
 			defer m.Close()
+			if address := m.MetricsAddress(); address != "" {
+				log.Info("metrics", "url", "http://"+address+"/metrics")
+			}
 			log.Info("serving", "address", m.Address(), "bus", m.BusAddress(), "data", c.DataDir)
-			cliflags.NotifyReady(log)
-			<-cmd.Context().Done()
+			watchdog.Guard(ctx, m.TakeLocks)
+			dog.Ready(ctx)
+			<-ctx.Done()
 			return nil
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&config.Listen, "listen", ":7443", "the `address` at which minions reach gRPC")
 	flags.StringVar(&config.BusListen, "nats-listen", ":7422", "the `address` at which minions reach NATS")
+	flags.StringVar(&config.MetricsListen, "metrics-listen", "", "an `address` at which to serve /metrics for Prometheus, over plain HTTP")
 	flags.StringArrayVar(&config.FileRoots, "file-root", nil, "a `folder` of states that lies over the built-in ones; of several, the first wins")
 	flags.StringArrayVar(&config.PillarRoots, "pillar-root", nil, "a `folder` of pillar files; may be repeated")
 	flags.StringArrayVar(&config.IdentityFiles, "age-identity", nil, "a `file` of age keys that decrypt pillar, beside the master's own; may be repeated")

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hakube/hakube/pkg/internal/cliflags"
 	"github.com/hakube/hakube/pkg/internal/exit"
+	"github.com/hakube/hakube/pkg/internal/watchdog"
 	"github.com/hakube/hakube/pkg/minion"
 	"github.com/hakube/hakube/pkg/module"
 )
@@ -24,11 +25,12 @@ func newServe(global *cliflags.Global) *cobra.Command {
 				return exit.Usage(err)
 			}
 			log := global.Logger(cmd.ErrOrStderr())
-			return minion.Serve(module.RecordCommands(cmd.Context(), config.DataDir), config, module.All(), log, func() {
+			ctx, dog := watchdog.Claim(cmd.Context(), log)
+			return minion.Serve(module.RecordCommands(ctx, config.DataDir), config, module.All(), log, func() {
 				if err := module.EndLeftoverCommands(config.DataDir, log); err != nil {
 					log.Warn("commands of an earlier process may still run", "error", err)
 				}
-				cliflags.NotifyReady(log)
+				dog.Ready(ctx)
 			})
 		},
 	}

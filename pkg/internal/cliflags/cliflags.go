@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
 	"github.com/hakube/hakube/pkg/internal/exit"
@@ -73,13 +72,4 @@ func (g *Global) Logger(w io.Writer) *slog.Logger {
 		return slog.New(slog.NewJSONHandler(w, nil))
 	}
 	return slog.New(slog.NewTextHandler(w, nil))
-}
-
-// NotifyReady tells systemd, if it started this process, that the daemon is up.
-func NotifyReady(log *slog.Logger) {
-	// Unset, so that commands that states run cannot speak for the daemon.
-	const unsetEnvironment = true
-	if _, err := daemon.SdNotify(unsetEnvironment, daemon.SdNotifyReady); err != nil {
-		log.Warn("cannot notify systemd", "error", err)
-	}
 }
