@@ -94,7 +94,7 @@ func FuzzUnpack(f *testing.F) {
 
 func TestASoundFileWithAnUnsoundDatabaseIsRefused(t *testing.T) {
 	m := newMaster(t)
-	for database, problem := range map[string]string{"": "lacks the fleet's authority", strings.Repeat("x", 1<<15): "cannot open"} {
+	for database, problem := range map[string]string{"": "is empty", strings.Repeat("x", 1<<15): "cannot open"} {
 		var file bytes.Buffer
 		check(t, seal(t.Context(), &file, m.lock(), func(a archive) error {
 			for _, e := range slices.Concat(required[:1], required[2:], []entry{{name: Database, text: database}}) {

@@ -7,10 +7,13 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// WriteTo writes the database as it is at one moment. A write that must grow the
-// file waits until it has returned, so w should be quick.
+// WriteTo writes the database as it is at one moment, unless Open would refuse the
+// copy. A write that must grow the file waits until it has returned, so w should be quick.
 func (s *Store) WriteTo(w io.Writer) (n int64, err error) {
 	err = s.db.View(func(tx *bolt.Tx) error {
+		if err := checkSum(tx); err != nil {
+			return damaged(s.db.Path(), err)
+		}
 		n, err = tx.WriteTo(w)
 		return err
 	})

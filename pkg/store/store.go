@@ -2,6 +2,7 @@
 // records under a schema version.
 //
 //	meta         "schema"            the format's version, in decimal
+//	             "sum"               of all other records' checksums; 8 bytes, big-endian
 //	             "epoch", "backups"  EpochRecord, BackupRecord
 //	authorities  NAME                AuthorityRecord
 //	keys         NAME                KeyListRecord
@@ -20,7 +21,7 @@
 //	             "etcd-serials"      Serials, from which etcd's revocation list is made; likewise
 //	slots        MINION              Slot
 //	reboots      MINION              QueuedReboot
-//	inputs       RUN, or "applied"   RunInput
+//	inputs       RUN, or "applied"   RunInput; a run's goes, with its memos, once it cannot resume
 //	blobs        DIGEST              a state tree or cluster map; minions may fetch these
 //	pillars      DIGEST              a pillar tree; never leaves the master
 package store
@@ -29,6 +30,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"sync"
 
 	bolt "go.etcd.io/bbolt"
@@ -112,8 +114,7 @@ func List[T any, P interface {
 	proto.Message
 }](s *Store, bucket Bucket, prefix string) (records []P, err error) {
 	err = s.db.View(func(tx *bolt.Tx) error {
-		cursor := tx.Bucket([]byte(bucket)).Cursor()
-		for key, data := cursor.Seek([]byte(prefix)); key != nil && bytes.HasPrefix(key, []byte(prefix)); key, data = cursor.Next() {
+		for key, data := range under(tx, bucket, prefix) {
 			record := P(new(T))
 			if err := decode(bucket, string(key), data, record); err != nil {
 				return err
@@ -123,6 +124,26 @@ func List[T any, P interface {
 		return nil
 	})
 	return records, err
+}
+
+// Sizes gives the bytes of each record whose key starts with prefix, by key.
+func (s *Store) Sizes(bucket Bucket, prefix string) (map[string]int, error) {
+	sizes := map[string]int{}
+	return sizes, s.db.View(func(tx *bolt.Tx) error {
+		for key, data := range under(tx, bucket, prefix) {
+			sizes[string(key)] = len(key) + len(data)
+		}
+		return nil
+	})
+}
+
+func under(tx *bolt.Tx, bucket Bucket, prefix string) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, data []byte) bool) {
+		cursor := tx.Bucket([]byte(bucket)).Cursor()
+		for key, data := cursor.Seek([]byte(prefix)); key != nil && bytes.HasPrefix(key, []byte(prefix)) && yield(key, data); {
+			key, data = cursor.Next()
+		}
+	}
 }
 
 func decode(bucket Bucket, key string, data []byte, into proto.Message) error {

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 	"google.golang.org/protobuf/proto"
@@ -85,28 +87,40 @@ func (s *Store) commitGroups() {
 			return
 		}
 		if err := s.db.Update(g.apply); err != nil {
-			g.err = fmt.Errorf("cannot write the database: %w", err)
+			g.err = writeError(err)
 		}
 		close(g.done)
 	}
 }
 
+func writeError(cause error) error {
+	if errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT) || errors.Is(cause, syscall.EFBIG) {
+		return fmt.Errorf("cannot write the database: %w; make room on the master's disk, then try again", cause)
+	}
+	return fmt.Errorf("cannot write the database: %w", cause)
+}
+
 func (g *group) apply(tx *bolt.Tx) error {
+	total := storedSum(tx)
 	for _, op := range g.ops {
-		if err := op.apply(tx.Bucket([]byte(op.bucket))); err != nil {
+		if err := op.apply(tx.Bucket([]byte(op.bucket)), &total); err != nil {
 			return err
 		}
 	}
-	return nil
+	return putSum(tx, total)
 }
 
-func (op Op) apply(bucket *bolt.Bucket) error {
-	switch key := []byte(op.key); {
-	case op.remove:
-		return bucket.Delete(key)
-	case op.keepExisting && bucket.Get(key) != nil:
-		return nil
-	default:
-		return bucket.Put(key, op.data)
+func (op Op) apply(bucket *bolt.Bucket, total *uint64) error {
+	key := []byte(op.key)
+	if found, old := bucket.Cursor().Seek(key); bytes.Equal(found, key) {
+		if op.keepExisting {
+			return nil
+		}
+		*total -= checksum([]byte(op.bucket), key, old)
 	}
+	if op.remove {
+		return bucket.Delete(key)
+	}
+	*total += checksum([]byte(op.bucket), key, op.data)
+	return bucket.Put(key, op.data)
 }

@@ -11,6 +11,8 @@ import (
 	"os"
 
 	"go.etcd.io/bbolt"
+
+	"github.com/hakube/hakube/pkg/internal/boltpages"
 )
 
 // sector divides the size of every database. etcdutl knows by it that a sum follows.
@@ -70,27 +72,13 @@ func checkDatabase(path string) (revision int64, _ error) {
 	}
 	defer func() { _ = db.Close() }()
 	err = db.View(func(tx *bbolt.Tx) (err error) {
-		if err := checkPages(tx); err != nil {
+		if err := boltpages.Check(tx); err != nil {
 			return fmt.Errorf("its database is damaged: %w", err)
 		}
 		revision, err = readRevision(tx)
 		return err
 	})
 	return revision, err
-}
-
-func checkPages(tx *bbolt.Tx) error {
-	f, err := os.Open(tx.DB().Path())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = f.Close() }()
-	if _, err := f.ReadAt(make([]byte, 1), tx.Size()-1); err != nil {
-		return fmt.Errorf("its last page cannot be read: %w", err)
-	}
-	size := int64(tx.DB().Info().PageSize)
-	tree := pages{file: f, size: uint64(size), used: make([]bool, tx.Size()/size)}
-	return tree.checkFrom(uint64(tx.Cursor().Bucket().RootPage()))
 }
 
 // readRevision does as etcd does when it starts. A compaction may have removed

@@ -1,4 +1,4 @@
-package snapshot
+package boltpages
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ const (
 	branchPage   = 1
 	leafPage     = 2
 	metaPage     = 4
+	freelistPage = 16
 	bucketFlag   = 1
 	metaPages    = 2
 	deepestLevel = 64
@@ -23,9 +24,7 @@ const (
 
 var native = binary.NativeEndian
 
-// pages checks the tree of a database as bbolt's Tx.Check would. That cannot be
-// used here: on a damaged file with no list of free pages, which etcd does not
-// store, it panics in a goroutine of its own and so would end hkmaster.
+// pages reads a database from its file, and not through a memory map.
 type pages struct {
 	file io.ReaderAt
 	size uint64
@@ -35,20 +34,6 @@ type pages struct {
 
 // span is the keys that a page may hold: from low up to, but not, high. Nil is no limit.
 type span struct{ low, high []byte }
-
-// checkFrom checks the headers of the meta pages, which bbolt's checksum of them
-// leaves out, and all that hangs from root.
-func (p *pages) checkFrom(root uint64) error {
-	for id := range uint64(metaPages) {
-		page, err := p.read(id)
-		if err != nil {
-			return fmt.Errorf("page %d %w", id, err)
-		} else if native.Uint16(page[8:]) != metaPage {
-			return fmt.Errorf("page %d is not a meta page", id)
-		}
-	}
-	return p.check(root, span{}, 0)
-}
 
 func (p *pages) check(id uint64, within span, level int) error {
 	page, err := p.read(id)
