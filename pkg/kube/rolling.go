@@ -78,8 +78,8 @@ type rolling struct {
 	client   *api.Client
 	// found is what the survey and later requests came to. Its turns are kept current.
 	found *hakubev1.Turns
-	// stored has each turn as it was found, since a running one may not be read.
-	stored []*hakubev1.Turn
+	// stored counts the memos that found is kept in, and the notes in them.
+	stored struct{ memos, notes int }
 	// targets are the nodes that the step is for, in order.
 	targets []string
 
@@ -137,19 +137,31 @@ func (k *kube) roll(
 
 func turnMemo(t *hakubev1.Turn) string { return fmt.Sprintf("turn/%s", t.GetMinion()) }
 
-func (r *rolling) loadTurns(ctx context.Context, find func(*rolling, context.Context) error) error {
-	known, err := r.step.Recall(turnsMemo, r.found)
-	if err != nil {
-		return err
+// foundMemo names what was found the nth time: by the survey, then among the requests that join.
+func foundMemo(n int) string {
+	if n == 0 {
+		return turnsMemo
 	}
-	if !known {
+	return fmt.Sprint(turnsMemo, "/", n)
+}
+
+func (r *rolling) loadTurns(ctx context.Context, find func(*rolling, context.Context) error) error {
+	for ; ; r.stored.memos++ {
+		var more hakubev1.Turns
+		if known, err := r.step.Recall(foundMemo(r.stored.memos), &more); err != nil {
+			return err
+		} else if !known {
+			break
+		}
+		proto.Merge(r.found, &more)
+	}
+	if r.stored.notes = len(r.found.GetNotes()); r.stored.memos == 0 {
 		if err := find(r, ctx); err != nil {
 			return err
 		}
 		return r.rememberFound(r.found.GetTurns())
 	}
 	for _, t := range r.found.GetTurns() {
-		r.stored = append(r.stored, proto.CloneOf(t))
 		if _, err := r.step.Recall(turnMemo(t), t); err != nil {
 			return err
 		}
@@ -157,12 +169,14 @@ func (r *rolling) loadTurns(ctx context.Context, find func(*rolling, context.Con
 	return nil
 }
 
-// rememberFound adds turns that have not started to the step's stored list.
+// rememberFound stores turns that have not started, with the notes that are new.
 func (r *rolling) rememberFound(turns []*hakubev1.Turn) error {
-	for _, t := range turns {
-		r.stored = append(r.stored, proto.CloneOf(t))
+	notes := r.found.GetNotes()
+	err := r.step.Remember(foundMemo(r.stored.memos), &hakubev1.Turns{Turns: turns, Notes: notes[r.stored.notes:]})
+	if err == nil {
+		r.stored.memos, r.stored.notes = r.stored.memos+1, len(notes)
 	}
-	return r.step.Remember(turnsMemo, &hakubev1.Turns{Turns: r.stored, Notes: r.found.GetNotes()})
+	return err
 }
 
 // forgetLeavers frees the slots of minions that were deleted or are nodes no more.

@@ -76,13 +76,13 @@ func (r *roll) startAdmitted(ctx context.Context, asked time.Time) (refused erro
 	for _, t := range r.due() {
 		if err := context.Cause(r.brake); err != nil {
 			return err
-		} else if full[t.terms.Group] {
+		} else if full[t.terms.Group] || r.dropped(t) {
 			continue
 		}
 		slot := &hakubev1.Slot{Minion: t.id, Group: t.terms.Group, Run: r.Run, Since: timestamppb.Now(), Reason: Reason(t.Turn)}
 		err := r.Gate.Take(ctx, r.Cluster, slot, t.terms.MaxHolders)
 		if err == nil {
-			r.editWaiting(func() { r.waiting = slices.DeleteFunc(r.waiting, func(other *turn) bool { return other == t }) })
+			r.stopWaiting(t)
 			r.start(t, asked)
 			continue
 		}
@@ -96,13 +96,29 @@ func (r *roll) startAdmitted(ctx context.Context, asked time.Time) (refused erro
 	return refused
 }
 
+// dropUnwanted stops at the first turn that is due and wanted, since the whole fleet may be waiting.
 func (r *roll) dropUnwanted() {
-	if r.Wanted == nil {
-		return
+	for due := r.due(); len(due) > 0; due = r.due() {
+		for _, t := range due {
+			if !r.dropped(t) {
+				return
+			}
+		}
 	}
-	wanted := slices.DeleteFunc(slices.Clone(r.waiting), func(t *turn) bool { return !r.Wanted(t.id) })
-	r.edit(func() { r.total -= len(r.waiting) - len(wanted) })
-	r.editWaiting(func() { r.waiting = wanted })
+}
+
+// dropped takes away a waiting turn if it is wanted no more.
+func (r *roll) dropped(t *turn) bool {
+	if r.Wanted == nil || r.Wanted(t.id) {
+		return false
+	}
+	r.edit(func() { r.total-- })
+	r.stopWaiting(t)
+	return true
+}
+
+func (r *roll) stopWaiting(t *turn) {
+	r.editWaiting(func() { r.waiting = slices.DeleteFunc(r.waiting, func(other *turn) bool { return other == t }) })
 }
 
 func (r *roll) editWaiting(edit func()) {

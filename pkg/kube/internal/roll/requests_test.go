@@ -3,6 +3,7 @@ package roll_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -140,5 +141,18 @@ func TestMaintenanceOfALeftSlotAsksTheGate(t *testing.T) {
 		s.fail(s.maintenance("e2", true), "etcd on e2 cannot be spared")
 		s.do(func() { s.revive("e3") })
 		s.finish(s.maintenance("e2", false))
+	}}.mustHold(t)
+}
+
+func TestALongQueueIsNotGoneThroughForEachTurn(t *testing.T) {
+	const workers = 40
+	trial{layout: laidOut("me" + strings.Repeat(" w", workers)), story: func(s *sim) {
+		r := s.newRun(s.survey()...)
+		asked := 0
+		r.adjust = func(_ *life, o *roll.Options) {
+			o.Wanted = func(string) bool { asked++; return true }
+		}
+		s.finish(r)
+		s.expect(asked <= 5*workers, "it asked %d times whether a turn is wanted", asked)
 	}}.mustHold(t)
 }
