@@ -14,9 +14,16 @@ import (
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
-// List gives every run, oldest first.
+// List gives every run that is kept, oldest first.
 func (e *Engine) List() ([]*hakubev1.Run, error) {
-	return store.List[hakubev1.Run](e.options.Store, store.Runs, "")
+	ended := e.unrecordedRuns()
+	records, err := store.List[hakubev1.Run](e.options.Store, store.Runs, "")
+	for i, record := range records {
+		if r := ended[record.GetId()]; r != nil {
+			records[i] = r.header()
+		}
+	}
+	return records, err
 }
 
 // Get gives a run as the journal has it. The empty id is the newest.
@@ -35,8 +42,13 @@ func (e *Engine) get(id string) (*hakubev1.Run, error) {
 	}
 	var record hakubev1.Run
 	err := e.options.Store.Get(store.Runs, runKey(id), &record)
-	if errors.Is(err, store.ErrNotFound) {
+	if n, _ := strconv.Atoi(id); errors.Is(err, store.ErrNotFound) && n > 0 && n < e.lastID {
+		return nil, refusal.BadInput(`run %d is no longer kept: see "hkmaster orch list", and --keep-runs of "hkmaster serve"`, n)
+	} else if errors.Is(err, store.ErrNotFound) {
 		return nil, refusal.BadInput(`there is no run %q: see "hkmaster orch list"`, id)
+	}
+	if r := e.unrecordedRuns()[record.GetId()]; r != nil {
+		return r.header(), nil
 	}
 	return &record, err
 }
@@ -87,6 +99,9 @@ func (e *Engine) resume(id string) (*hakubev1.ResumeRunResponse, error) {
 		return nil, refusal.NotNow("run %s was a test: run it again", record.GetId())
 	case holder != nil:
 		return nil, refusal.NotNow("%s", holder.holding())
+	}
+	if err := e.recordEnds(); err != nil {
+		return nil, err
 	}
 	endedOn := record.GetFinalMapDigest()
 	record = &hakubev1.Run{

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"weak"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -48,6 +49,10 @@ type Engine struct {
 	// lastID is that of the newest run, lastChange of the newest that was no test, and
 	// lastOrdered of the newest of those that an operator started.
 	lastID, lastChange, lastOrdered int
+	// planning is held while a step stores or commits a map, and while blobs are pruned.
+	planning sync.Mutex
+	// ended has an item when a run has ended since KeepHistory last looked.
+	ended chan struct{}
 
 	mu     sync.Mutex
 	active map[string]*run
@@ -55,13 +60,21 @@ type Engine struct {
 	resumable map[bool]string
 	// queued counts the operators who wait for their turn.
 	queued int
+	// unrecorded are the runs that have ended, but that the journal still shows as running.
+	unrecorded map[string]*run
+	// maps has the digests of those that were handed out, for as long as anything refers to them.
+	maps map[weak.Pointer[hakubev1.ClusterMap]]string
 }
 
 var errStopping = errors.New("the master is stopping")
 
 // Open carries on with the runs that the journal shows as running.
 func Open(options Options) (*Engine, error) {
-	e := &Engine{options: options, types: map[string]StepType{}, active: map[string]*run{}, resumable: map[bool]string{}}
+	e := &Engine{
+		options: options, types: map[string]StepType{}, ended: make(chan struct{}, 1), active: map[string]*run{},
+		resumable: map[bool]string{}, unrecorded: map[string]*run{}, maps: map[weak.Pointer[hakubev1.ClusterMap]]string{},
+	}
+	e.noteMap(options.Library.Cluster())
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
 	for _, t := range slices.Concat(saltSteps(), testSteps(), options.StepTypes) {
 		e.types[t.signature.Name] = t
@@ -147,6 +160,10 @@ func (e *Engine) retire(r *run) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.active, r.id)
+	select {
+	case e.ended <- struct{}{}:
+	default:
+	}
 }
 
 func (e *Engine) activeRun(id string) *run {

@@ -136,14 +136,24 @@ func (s *Step) stopJob(id string, job *hakubev1.Job) (*hakubev1.JobResult, error
 	return e.options.Fleet.Run(e.ctx, id, stop, fleet.Delivery{Patience: stopGrace})
 }
 
+// putJob leaves the step's jobs as the journal has them, also if it fails.
 func (s *Step) putJob(entry *hakubev1.StepJob) error {
 	entry = proto.CloneOf(entry)
-	return s.update(func() []store.Op {
+	name := jobName(entry.GetMinion(), entry.GetPart())
+	var stored *hakubev1.StepJob
+	err := s.update(func() []store.Op {
 		if s.run.test {
 			entry.Changes = slices.DeleteFunc(entry.Changes, func(c *hakubev1.Change) bool { return s.foretold(entry.GetMinion(), c) })
 		}
-		name := jobName(entry.GetMinion(), entry.GetPart())
-		s.jobs[name] = entry
+		stored, s.jobs[name] = s.jobs[name], entry
 		return []store.Op{store.Put(store.Jobs, s.key(name), entry)}
 	})
+	if err != nil {
+		s.note(func(*hakubev1.Step) {
+			if s.jobs[name] = stored; stored == nil {
+				delete(s.jobs, name)
+			}
+		})
+	}
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
 	"sync"
 
@@ -44,6 +43,8 @@ type run struct {
 	input    *hakubev1.RunInput
 	revision int
 	changed  chan struct{}
+	// unstored are the steps whose ends the store did not take.
+	unstored []*Step
 }
 
 func (r *run) heedCancel(record *hakubev1.Run) {
@@ -64,7 +65,11 @@ func (r *run) view() (*view.View, error) {
 	r.mu.Lock()
 	plan := r.input.GetPlan()
 	r.mu.Unlock()
-	return r.engine.options.Library.With(r.files, plan)
+	v, err := r.engine.options.Library.With(r.files, plan)
+	if err == nil {
+		r.engine.noteMap(v.Cluster, v.MapDigest)
+	}
+	return v, err
 }
 
 // stopping tells that the master is going down. Nothing more is then
@@ -83,10 +88,10 @@ func (r *run) execute() {
 	}
 	err := r.update(func() []store.Op {
 		r.conclude()
-		return []store.Op{putRun(r.record)}
+		return r.putEnd()
 	})
 	if err != nil {
-		slog.Error("the end of a run was not recorded", "run", r.id, "error", err)
+		r.engine.recordLater(r, err)
 	}
 	r.abort(nil)
 	r.engine.retire(r)

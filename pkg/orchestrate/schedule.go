@@ -168,8 +168,13 @@ func (s *Step) finish(end verdict) {
 	}
 	if err := s.update(record); err != nil {
 		// Later steps must not build on what a restart would not know.
-		end = verdict{status: failed, comment: err.Error(), blocks: true}
-		_ = s.update(record) // the failure is shown, whether or not it can be stored
+		if !end.blocks {
+			end = verdict{status: failed, comment: err.Error(), blocks: true}
+		}
+		_ = s.update(func() []store.Op { // the failure is shown, and stored with the run's end at the latest
+			r.unstored = append(r.unstored, s)
+			return record()
+		})
 	}
 	r.emit("step", s.id(), end.status)
 }

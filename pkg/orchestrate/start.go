@@ -83,6 +83,9 @@ func (e *Engine) tryStart(request *hakubev1.StartRunRequest, automatic bool) (re
 	}
 	// Looked up first, since a run that ends meanwhile may have applied other files.
 	holder = e.holder()
+	if err := e.recordEnds(); err != nil {
+		return nil, nil, err
+	}
 	read := e.options.Library.Read
 	if request.GetApplied() {
 		read = e.options.Library.ReadApplied

@@ -195,6 +195,8 @@ func (s *Step) editInput(edit func(*hakubev1.RunInput), also ...store.Op) error 
 	input := proto.CloneOf(r.input)
 	r.mu.Unlock()
 	edit(input)
+	r.engine.planning.Lock()
+	defer r.engine.planning.Unlock()
 	// Parallel steps read the map from the store, so it goes there first.
 	if err := r.engine.options.Store.Write(append(also, putInput(r.id, input))...); err != nil {
 		return err
@@ -216,5 +218,10 @@ func (s *Step) CommitPlan(assigned map[string][]string, spentKeys ...string) err
 	if input.GetPlan() == nil {
 		return errors.New("no earlier step has made a plan")
 	}
-	return r.engine.options.Library.Commit(input, assigned, spentKeys)
+	e := r.engine
+	e.planning.Lock()
+	defer e.planning.Unlock()
+	err := e.options.Library.Commit(input, assigned, spentKeys)
+	e.noteMap(e.options.Library.Cluster())
+	return err
 }

@@ -1,6 +1,7 @@
 package orchestrate
 
 import (
+	"cmp"
 	"context"
 
 	"google.golang.org/protobuf/proto"
@@ -15,7 +16,7 @@ func (e *Engine) Watch(ctx context.Context, id string, send func(*hakubev1.Watch
 	if err != nil {
 		return err
 	}
-	r := e.activeRun(record.GetId())
+	r := cmp.Or(e.activeRun(record.GetId()), e.unrecordedRuns()[record.GetId()])
 	if r == nil {
 		return e.sendStored(record.GetId(), send)
 	}
@@ -32,7 +33,7 @@ func (e *Engine) Watch(ctx context.Context, id string, send func(*hakubev1.Watch
 		r.mu.Unlock()
 
 		if update.GetRun().GetStatus() != running {
-			<-r.done // by then the end is durable, and the next run may start
+			<-r.done // by then the end is durable, if the disk has room, and the next run may start
 			return send(update)
 		}
 		if err := send(update); err != nil {
@@ -52,6 +53,9 @@ func (e *Engine) sendStored(id string, send func(*hakubev1.WatchRunResponse) err
 		return err
 	}
 	steps, err := e.loadSteps(id)
+	if err == nil {
+		_, err = e.Get(id) // it may have been pruned meanwhile
+	}
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,141 @@
+package orchestrate
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hakube/hakube/pkg/store"
+	"github.com/hakube/hakube/pkg/wire/hakubev1"
+)
+
+const (
+	// pruneEvery sees to what time alone makes due, and pruneRest lets runs that end together share a commit.
+	pruneEvery = time.Minute
+	pruneRest  = 500 * time.Millisecond
+	// pruneAtOnce is the number of records after which a commit takes no further run, since starts wait for it.
+	pruneAtOnce = 20_000
+)
+
+// KeepHistory prunes the journal until ctx ends. held gives the reboot slots, whose runs stay.
+func (e *Engine) KeepHistory(ctx context.Context, keep History, held func() []*hakubev1.Slot) {
+	p := &pruner{Engine: e, keep: keep.orDefault(), held: held}
+	for complaint := ""; ; {
+		if err := p.prune(ctx, time.Now()); err == nil {
+			complaint = ""
+		} else if err.Error() != complaint {
+			complaint = err.Error()
+			slog.Warn("cannot prune the records of runs", "error", err)
+		}
+		select {
+		case <-time.After(pruneRest):
+		case <-ctx.Done():
+		}
+		select {
+		case <-e.ended:
+		case <-time.After(pruneEvery):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+type pruner struct {
+	*Engine
+	keep History
+	held func() []*hakubev1.Slot
+	// sizes are those of runs that have ended, and idle tells since when a blob has not been needed.
+	sizes map[runEnd]int
+	idle  map[blob]time.Time
+}
+
+// runEnd tells a run from the same one resumed.
+type runEnd struct {
+	id string
+	at time.Time
+}
+
+func (p *pruner) prune(ctx context.Context, now time.Time) (err error) {
+	for more := true; more && err == nil && ctx.Err() == nil; {
+		more, err = p.pruneRuns(now)
+	}
+	return errors.Join(err, p.pruneBlobs(now))
+}
+
+// pruneRuns removes each run whole and in one commit, while none can start or resume.
+func (p *pruner) pruneRuns(now time.Time) (more bool, _ error) {
+	p.admit.Lock()
+	defer p.admit.Unlock()
+	runs, err := p.survey()
+	if err != nil {
+		return false, err
+	}
+	expired := p.keep.expired(runs, now)
+	var ops []store.Op
+	for _, r := range runs {
+		var gone []store.Bucket
+		if slices.Contains(expired, r.GetId()) {
+			gone = []store.Bucket{store.Runs, store.Steps, store.Jobs, store.Memos, store.Inputs}
+		} else if !r.inUse && !p.mayResume(r.Run) {
+			gone = []store.Bucket{store.Memos, store.Inputs}
+		}
+		if err := p.eachRecord(r.GetId(), gone, func(bucket store.Bucket, key string, _ int) { ops = append(ops, store.Delete(bucket, key)) }); err != nil {
+			return false, err
+		}
+		if more = len(ops) >= pruneAtOnce; more {
+			break
+		}
+	}
+	return more, p.options.Store.Write(ops...)
+}
+
+func (p *pruner) mayResume(record *hakubev1.Run) bool {
+	id, _ := strconv.Atoi(record.GetId())
+	return !record.GetTest() && record.GetStatus() != succeeded && id >= p.lastOrdered
+}
+
+// survey reads the journal before the slots, so that a run which has ended has taken all of its own.
+func (p *pruner) survey() ([]pastRun, error) {
+	records, err := store.List[hakubev1.Run](p.options.Store, store.Runs, "")
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	needed := map[string]bool{p.resumable[true]: true, p.resumable[false]: true}
+	p.mu.Unlock()
+	for _, slot := range p.held() {
+		needed[slot.GetRun()] = true
+	}
+	runs, sizes := make([]pastRun, len(records)), map[runEnd]int{}
+	for i, record := range records {
+		id := record.GetId()
+		if record.GetStatus() == running {
+			runs[i] = pastRun{Run: record, inUse: true}
+			continue
+		}
+		end := runEnd{id, record.GetFinished().AsTime()}
+		if sizes[end] = p.sizes[end]; sizes[end] == 0 {
+			err = errors.Join(err, p.eachRecord(id, []store.Bucket{store.Runs, store.Steps, store.Jobs}, func(_ store.Bucket, _ string, size int) { sizes[end] += size }))
+		}
+		runs[i] = pastRun{Run: record, bytes: sizes[end], inUse: needed[id]}
+	}
+	p.sizes = sizes
+	return runs, err
+}
+
+// eachRecord goes by the run's key, with which no other run's, and no memo of the cluster's, starts.
+func (p *pruner) eachRecord(runID string, buckets []store.Bucket, visit func(bucket store.Bucket, key string, size int)) error {
+	for _, bucket := range buckets {
+		sizes, err := p.options.Store.Sizes(bucket, runKey(runID))
+		if err != nil {
+			return err
+		}
+		for key, size := range sizes {
+			visit(bucket, key, size)
+		}
+	}
+	return nil
+}
