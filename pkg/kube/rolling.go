@@ -126,7 +126,7 @@ func (k *kube) roll(
 	options := roll.Options{
 		Run: s.RunID(), Cluster: s.View.Cluster, World: r, Gate: k.gate, Locks: k.Locks, Terms: r.settings.terms,
 		Save:      func(t *hakubev1.Turn) error { return s.Remember(turnMemo(t), t) },
-		Steadfast: s.Steadfast(), Show: s.Waiting, Drain: args.Drain,
+		Steadfast: s.Steadfast(), Show: s.Waiting, Stage: s.Stage, Drain: args.Drain,
 	}
 	adjust(r, &options)
 	s.Report(r.describePlan())
@@ -164,6 +164,9 @@ func (r *rolling) loadTurns(ctx context.Context, find func(*rolling, context.Con
 	for _, t := range r.found.GetTurns() {
 		if _, err := r.step.Recall(turnMemo(t), t); err != nil {
 			return err
+		}
+		for _, stage := range roll.Past(t) {
+			r.step.PastStage(t.GetMinion(), stage.GetName(), stage.GetStarted().AsTime(), stage.GetTook().AsDuration())
 		}
 	}
 	return nil

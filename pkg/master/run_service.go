@@ -27,6 +27,9 @@ func (s runService) ListRuns(context.Context, *hakubev1.ListRunsRequest) (*hakub
 }
 
 func (s runService) WatchRun(request *hakubev1.WatchRunRequest, stream hakubev1.RunService_WatchRunServer) error {
+	if request.GetDetailed() {
+		return s.engine.WatchDetailed(stream.Context(), request.GetId(), stream.Send)
+	}
 	return s.engine.Watch(stream.Context(), request.GetId(), stream.Send)
 }
 

@@ -68,6 +68,7 @@ func (r *run) compile() error {
 			Index: uint32(i), Id: r.redactor.Text(state.ID), Function: state.Module + "." + state.Function, Status: pending,
 		}
 		problems = slices.Concat(problems, s.decode(state), s.link(state, steps))
+		s.record.After = s.awaited()
 		if steps[state], r.steps = s, append(r.steps, s); !s.flow.Parallel {
 			lastInSequence = s
 		}

@@ -146,7 +146,7 @@ func (r *run) reopen() (ops []store.Op, reopened bool) {
 		reopened = reopened || s.record.GetStatus() != skipped
 		s.record = &hakubev1.Step{
 			Index: s.record.GetIndex(), Id: s.record.GetId(), Function: s.record.GetFunction(), Status: pending,
-			Changes: s.record.GetChanges(),
+			Changes: s.record.GetChanges(), After: s.record.GetAfter(),
 		}
 		for _, name := range slices.Sorted(maps.Keys(s.jobs)) {
 			if job := s.jobs[name]; cutOff(job) && !slices.Contains(r.record.GetAbsent(), job.GetMinion()) {

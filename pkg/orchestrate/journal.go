@@ -128,14 +128,18 @@ func (e *Engine) reload(record *hakubev1.Run) (*run, error) {
 	return r, nil
 }
 
-// snapshot copies a step for a watcher; the caller holds the run's lock. Jobs
-// are left out until the step ends, so that watching costs little per job.
-func (s *Step) snapshot() *hakubev1.Step {
+// snapshot copies a step for a watcher; the caller holds the run's lock. Unless it is detailed,
+// jobs and stages are left out until the step ends, so that watching costs little per job.
+func (s *Step) snapshot(detailed bool) *hakubev1.Step {
 	step := proto.CloneOf(s.record)
-	if step.GetStatus() != running {
-		for _, name := range slices.Sorted(maps.Keys(s.jobs)) {
-			step.Jobs = append(step.Jobs, s.jobs[name])
-		}
+	if step.GetStatus() == running && !detailed {
+		return step
+	}
+	if step.GetStatus() == running {
+		step.Stages = slices.Clone(s.stages)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.jobs)) {
+		step.Jobs = append(step.Jobs, s.jobs[name])
 	}
 	return step
 }

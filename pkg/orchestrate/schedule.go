@@ -150,6 +150,7 @@ func (s *Step) finish(end verdict) {
 	r := s.run
 	record := func() []store.Op {
 		s.record.Status, s.record.Comment, s.record.Blocks = end.status, r.redactor.Text(end.comment), end.blocks
+		s.record.Stages = s.stages
 		s.record.Finished, s.record.Changed = timestamppb.Now(), countChanged(s.record.GetChanges())
 		for _, job := range s.jobs {
 			s.record.Changed += countChanged(job.GetChanges())

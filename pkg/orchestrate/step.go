@@ -66,9 +66,10 @@ type Step struct {
 	after *Step
 	done  chan struct{}
 
-	// These are guarded by the run's lock. Jobs are replaced, never changed.
+	// These are guarded by the run's lock. Jobs and stages are replaced, never changed.
 	record   *hakubev1.Step
 	jobs     map[string]*hakubev1.StepJob
+	stages   []*hakubev1.Stage
 	revision int
 }
 

@@ -3,15 +3,34 @@ package orchestrate
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
+// detailedPause is the least time between detailed updates, each of which has all the jobs of a step.
+const detailedPause = 200 * time.Millisecond
+
 // Watch sends the whole run, then the steps that change, until the run ends. A
 // slow reader gets fewer updates, and never holds the run up.
 func (e *Engine) Watch(ctx context.Context, id string, send func(*hakubev1.WatchRunResponse) error) error {
+	return e.watch(ctx, id, false, send)
+}
+
+// WatchDetailed is Watch with the jobs and stages of running steps.
+func (e *Engine) WatchDetailed(ctx context.Context, id string, send func(*hakubev1.WatchRunResponse) error) error {
+	return e.watch(ctx, id, true, func(update *hakubev1.WatchRunResponse) error {
+		err := send(update)
+		if err == nil && update.GetRun().GetStatus() == running {
+			time.Sleep(detailedPause)
+		}
+		return err
+	})
+}
+
+func (e *Engine) watch(ctx context.Context, id string, detailed bool, send func(*hakubev1.WatchRunResponse) error) error {
 	record, err := e.Get(id)
 	if err != nil {
 		return err
@@ -25,7 +44,7 @@ func (e *Engine) Watch(ctx context.Context, id string, send func(*hakubev1.Watch
 		update := &hakubev1.WatchRunResponse{Run: proto.CloneOf(r.record)}
 		for _, s := range r.steps {
 			if s.revision > seen {
-				update.Steps = append(update.Steps, s.snapshot())
+				update.Steps = append(update.Steps, s.snapshot(detailed))
 			}
 		}
 		seen = r.revision

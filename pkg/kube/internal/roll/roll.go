@@ -28,6 +28,8 @@ type Options struct {
 	Steadfast context.Context
 	// Show is told what the roll is doing.
 	Show func(string)
+	// Stage, if set, is told when a stage begins, and gives what to tell of its end.
+	Stage func(id, name string) (end func(error))
 
 	Drain bool
 	// Maintenance ends each turn once its node is drained, and keeps the slot.

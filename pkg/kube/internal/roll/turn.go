@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/hakube/hakube/pkg/internal/wait"
 	"github.com/hakube/hakube/pkg/kube/plan"
@@ -81,7 +82,7 @@ func (t *turn) remaining() []stage {
 }
 
 func (t *turn) record(name string, began time.Time) error {
-	t.Stages = append(t.Stages, &hakubev1.TurnStage{Name: name, Took: durationpb.New(time.Since(began))})
+	t.Stages = append(t.Stages, &hakubev1.TurnStage{Name: name, Started: timestamppb.New(began), Took: durationpb.New(time.Since(began))})
 	return t.Save(t.Turn)
 }
 
@@ -103,7 +104,7 @@ func (t *turn) run(brake context.Context, asked time.Time) error {
 			err = errSlotLost
 		}
 		if err == nil {
-			err = s.run(t, ctx)
+			err = t.perform(ctx, s)
 		}
 		if err == nil {
 			err = t.record(s.name, began)
@@ -113,6 +114,19 @@ func (t *turn) run(brake context.Context, asked time.Time) error {
 		}
 	}
 	return nil
+}
+
+func (t *turn) perform(ctx context.Context, s stage) (err error) {
+	if t.Stage != nil {
+		end := t.Stage(t.id, s.name)
+		defer func() { end(err) }()
+	}
+	return s.run(t, ctx)
+}
+
+// Past gives the stages of a turn that have ended, without its wait for the slot.
+func Past(t *hakubev1.Turn) []*hakubev1.TurnStage {
+	return slices.DeleteFunc(slices.Clone(t.GetStages()), func(s *hakubev1.TurnStage) bool { return s.GetName() == lockStage || s.GetStarted() == nil })
 }
 
 // giveUp puts back a node to which no more than a drain has happened. The journal
@@ -127,7 +141,7 @@ func (t *turn) giveUp(stage string, cause error) error {
 	for _, s := range returning {
 		if err == nil {
 			t.show(t.id, s.name)
-			err = s.run(t, t.Steadfast)
+			err = t.perform(t.Steadfast, s)
 		}
 	}
 	if err != nil {
