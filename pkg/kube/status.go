@@ -28,7 +28,10 @@ func (o operatorService) ClusterStatus(ctx context.Context, request *hakubev1.Cl
 		return live, err
 	})
 	for _, node := range r.cluster.GetNodes() {
-		response.Nodes = append(response.Nodes, &hakubev1.NodeStatus{Node: node, Health: map[string]string{}})
+		member, _ := o.Fleet.Member(node.GetId())
+		response.Nodes = append(response.Nodes, &hakubev1.NodeStatus{
+			Node: node, Health: map[string]string{}, RebootRequired: member.Reported("reboot_required") == true,
+		})
 	}
 	forEach(response.GetNodes(), atOnce, func(status *hakubev1.NodeStatus) error {
 		r.readHealth(ctx, status, listNodes)
@@ -45,10 +48,27 @@ func (o operatorService) ClusterStatus(ctx context.Context, request *hakubev1.Cl
 	}
 	response.Advice = plan.Advice(r.cluster, applied, given)
 	var checked time.Time
-	if response.Drift, checked = o.drifted(ctx, request.GetCheckDrift()); !checked.IsZero() {
+	if request.GetKnownDrift() {
+		response.Drift, checked = o.drift.known(r.cluster)
+	} else {
+		response.Drift, checked = o.drifted(ctx, request.GetCheckDrift())
+	}
+	if !checked.IsZero() {
 		response.DriftChecked = timestamppb.New(checked)
 	}
 	return response, nil
+}
+
+// known gives what the last check of each node found, and asks none.
+func (d *drift) known(cluster *hakubev1.ClusterMap) (found []*hakubev1.Drift, checked time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, node := range cluster.GetNodes() {
+		if own := d.found[node.GetId()]; own != nil {
+			found = append(found, own)
+		}
+	}
+	return found, d.checked
 }
 
 func (r reach) readHealth(ctx context.Context, status *hakubev1.NodeStatus, listNodes func() (map[string]*corev1.Node, error)) {
@@ -75,7 +95,7 @@ func (r reach) readHealth(ctx context.Context, status *hakubev1.NodeStatus, list
 		all, err := listNodes()
 		live := all[node.GetName()]
 		if note("node", cmp.Or(err, api.NodeReady(live))); live != nil {
-			status.KubeletVersion = live.Status.NodeInfo.KubeletVersion
+			status.KubeletVersion, status.Cordoned = live.Status.NodeInfo.KubeletVersion, live.Spec.Unschedulable
 		}
 	}
 }
