@@ -17,7 +17,7 @@ func (c commands) orch() *cobra.Command {
 	return group("orch", "Run orchestrations; RUN is by default the newest",
 		c.orchRun(),
 		c.client("list", "List the runs", cobra.NoArgs, listRuns),
-		c.client("show [RUN]", "Show a run as it stands, with its changes", cobra.MaximumNArgs(1), showRun),
+		c.orchShow(),
 		c.client("watch [RUN]", "Follow a run to its end, and exit as it does", cobra.MaximumNArgs(1), func(o operator, args []string) error {
 			return o.watch(optional(args), nil)
 		}),
@@ -111,18 +111,29 @@ func listRuns(o operator, _ []string) error {
 	})
 }
 
-func showRun(o operator, args []string) error {
-	stream, err := o.runs.WatchRun(o.Context(), &hakubev1.WatchRunRequest{Id: optional(args)})
-	if err != nil {
-		return err
-	}
-	update, err := stream.Recv()
-	if err != nil {
-		return err
-	}
-	var run runview.Run
-	run.Apply(update)
-	return o.result(run.JSON(), func() { run.Show(o.OutOrStdout()) })
+func (c commands) orchShow() *cobra.Command {
+	var timeline bool
+	cmd := c.client("show [RUN]", "Show a run as it stands, with its changes", cobra.MaximumNArgs(1), func(o operator, args []string) error {
+		stream, err := o.runs.WatchRun(o.Context(), &hakubev1.WatchRunRequest{Id: optional(args), Detailed: timeline})
+		if err != nil {
+			return err
+		}
+		update, err := stream.Recv()
+		if err != nil {
+			return err
+		}
+		var run runview.Run
+		if run.Apply(update); !timeline {
+			return o.result(run.JSON(), func() { run.Show(o.OutOrStdout()) })
+		}
+		drawn := run.Timeline(time.Now())
+		return o.result(struct {
+			runview.JSON
+			Timeline runview.Timeline `json:"timeline"`
+		}{run.JSON(), drawn}, func() { run.ShowTimeline(o.OutOrStdout(), drawn) })
+	})
+	cmd.Flags().BoolVar(&timeline, "timeline", false, "draw the steps and their nodes in time, with the critical path")
+	return cmd
 }
 
 func (c commands) orchCancel() *cobra.Command {

@@ -64,6 +64,11 @@ func details(step *hakubev1.Step, all bool) string {
 	return b.String()
 }
 
+// KnockOn tells that a state did not run because another had failed.
+func KnockOn(change *hakubev1.Change) bool {
+	return change.GetFailed() && strings.HasPrefix(change.GetComment(), "One or more requisite failed")
+}
+
 // block is indented text from sources that are not trusted.
 type block struct{ strings.Builder }
 
@@ -78,7 +83,7 @@ func (b *block) changes(depth int, changes []*hakubev1.Change, all bool) {
 	for _, change := range changes {
 		title := change.GetFunction() + " " + change.GetId()
 		switch {
-		case change.GetFailed() && !all && strings.HasPrefix(change.GetComment(), "One or more requisite failed"):
+		case !all && KnockOn(change):
 			knockOn++
 			continue
 		case change.GetFailed():
