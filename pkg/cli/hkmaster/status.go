@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/hakube/hakube/pkg/internal/exit"
 	"github.com/hakube/hakube/pkg/internal/runview"
@@ -49,6 +48,8 @@ type nodeJSON struct {
 	EtcdLeader bool              `json:"etcd_leader,omitempty"`
 	Versions   map[string]string `json:"versions,omitempty"`
 	Holds      []string          `json:"virtual_addresses,omitempty"`
+	Reboot     bool              `json:"reboot_required,omitempty"`
+	Cordoned   bool              `json:"cordoned,omitempty"`
 }
 
 func (c commands) status() *cobra.Command {
@@ -68,38 +69,8 @@ func (c commands) status() *cobra.Command {
 	return cmd
 }
 
-func (o operator) gatherFacts(request *hakubev1.ClusterStatusRequest) (f standing.Facts, _ error) {
-	all, ctx := errgroup.WithContext(o.Context())
-	all.Go(func() (err error) {
-		f.Fleet, err = o.fleet.Status(ctx, &hakubev1.StatusRequest{})
-		return err
-	})
-	all.Go(func() (err error) {
-		f.Cluster, err = o.cluster.ClusterStatus(ctx, request)
-		return err
-	})
-	all.Go(func() (err error) {
-		f.Runs, err = o.runs.ListRuns(ctx, &hakubev1.ListRunsRequest{})
-		return err
-	})
-	all.Go(func() (err error) {
-		f.Locks, err = o.locks.ListLocks(ctx, &hakubev1.ListLocksRequest{})
-		return err
-	})
-	all.Go(func() (err error) {
-		f.Certificates, err = hakubev1.NewCertificateServiceClient(o.conn).ListCertificates(ctx, &hakubev1.ListCertificatesRequest{})
-		return err
-	})
-	all.Go(func() (err error) {
-		f.Snapshots, err = hakubev1.NewSnapshotServiceClient(o.conn).ListSnapshots(ctx, &hakubev1.ListSnapshotsRequest{})
-		return err
-	})
-	all.Go(func() (err error) {
-		f.Backups, err = hakubev1.NewBackupServiceClient(o.conn).BackupStatus(ctx, &hakubev1.BackupStatusRequest{})
-		return err
-	})
-	err := all.Wait()
-	return f, err
+func (o operator) gatherFacts(request *hakubev1.ClusterStatusRequest) (standing.Facts, error) {
+	return standing.Gather(o.Context(), o.conn, request)
 }
 
 func statusOf(f standing.Facts) statusJSON {
@@ -115,7 +86,10 @@ func statusOf(f standing.Facts) statusJSON {
 	}
 	s.Nodes = each(f.Cluster.GetNodes(), func(n *hakubev1.NodeStatus) nodeJSON {
 		node := n.GetNode()
-		return nodeJSON{node.GetId(), node.GetName(), node.GetAddress(), node.GetRoles(), n.GetKubeletVersion(), n.GetHealth(), n.GetEtcdLeader(), node.GetVersions(), n.GetVirtualAddresses()}
+		return nodeJSON{
+			node.GetId(), node.GetName(), node.GetAddress(), node.GetRoles(), n.GetKubeletVersion(), n.GetHealth(), n.GetEtcdLeader(),
+			node.GetVersions(), n.GetVirtualAddresses(), n.GetRebootRequired(), n.GetCordoned(),
+		}
 	})
 	for _, drift := range f.Cluster.GetDrift() {
 		s.Drift[drift.GetMinion()] = texts(drift.GetStates())

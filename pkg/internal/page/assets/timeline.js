@@ -1,0 +1,82 @@
+// Bars on a shared scale. The server has laid them out in seconds, and has marked the critical path.
+
+import { h } from "./dom.js";
+import { duration, rough, words } from "./format.js";
+import { mark, tone } from "./parts.js";
+
+const intervals = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
+const mostTicks = 8;
+
+// The stages in which a node is out of service stand out from those that lead there and back.
+const away = new Set(["stop", "packages", "pre_reboot", "reboot", "states", "post_reboot", "health"]);
+
+// scaleOf gives a running run room up to the next tick, so that its bars grow and the rest stand still.
+export function scaleOf({ seconds, pauses = [] }, running) {
+  const least = Math.max(seconds, running ? 5 : 0.01);
+  const every = intervals.find((interval) => least / interval < mostTicks) ?? least / mostTicks;
+  const length = running ? (Math.floor(least / every) + 1) * every : least;
+  return { every, length, pauses, percent: (at) => `${((100 * at) / length).toFixed(3)}%` };
+}
+
+export const chart = (name, scale, ...rows) => h("section.chart", { key: name, class: `of-${name}`, style: `--every:${scale.percent(scale.every)}` }, rows);
+
+function tickName(seconds) {
+  if (seconds < 60) return `${+seconds.toFixed(2)}s`;
+  return duration(seconds).replace(/ 00.$/, "");
+}
+
+export function ruler(title, scale) {
+  const ticks = [];
+  for (let n = 0; n * scale.every < scale.length * 0.95; n++) ticks.push(n * scale.every);
+  return h("div.row.ruler", {},
+    h("h2.label", {}, title), h("span.took", {}),
+    h("span.track", { "aria-hidden": "true" }, ticks.map((at) => h("span.tick", { style: `left:${scale.percent(at)}` }, tickName(at)))));
+}
+
+// track takes bars, which may have a name to show, and a step's id for their tooltip.
+export function track(bars, scale) {
+  return h("span.track", {},
+    bars.map((bar) =>
+      h("span.span", {
+        class: [tone(bar.status), bar.critical && "critical", away.has(bar.name) && "away"].filter(Boolean).join(" "),
+        style: `left:${scale.percent(bar.start)};width:${scale.percent(bar.end - bar.start)};--letters:${(bar.name ?? bar.step ?? "").length}`,
+        title: [bar.step ?? bar.id, bar.name, words(bar.status), duration(bar.end - bar.start)].filter(Boolean).join(" · "),
+      }, h("span", {}, bar.name ?? bar.step))),
+    scale.pauses.map((pause) => h("span.pause", { style: `left:${scale.percent(pause.at)}` })));
+}
+
+const barsOf = (step, lane) => lane.spans.map((span) => ({ ...span, step: step.id, critical: lane.critical }));
+
+// nodeRows shows all that each minion did. Its mark is that of its worst part, or of what it is doing.
+export function nodeRows({ nodes, steps }, scale) {
+  return nodes.map((id) => {
+    const parts = steps.flatMap((step) => (step.lanes ?? []).filter((lane) => lane.minion === id).map((lane) => ({ step, lane })));
+    const bars = parts.flatMap(({ step, lane }) => barsOf(step, lane));
+    const doing = bars.findLast((bar) => bar.status === "running");
+    const failed = bars.find((bar) => !["running", "succeeded"].includes(bar.status));
+    const telling = doing ?? failed;
+    return h("div.row", { key: id },
+      h("span.label", {},
+        telling ? mark(telling.status) : h("span.icon", {}), h("span.name.minion", { title: id }, id),
+        telling && h("span.doing", {}, telling.name ?? telling.step)),
+      h("span.took", {}, duration(parts.reduce((sum, { lane }) => sum + lane.end - lane.start, 0))),
+      track(bars, scale));
+  });
+}
+
+export function laneRow(step, lane, scale) {
+  return h("div.row.lane", { key: lane.minion },
+    h("span.label", {}, mark(lane.status), h("span.name", { title: lane.minion }, lane.minion),
+      lane.critical && h("span.critical-mark", { role: "img", "aria-label": "on the critical path" })),
+    h("span.took", {}, duration(lane.end - lane.start)),
+    track(lane.spans.map((span) => ({ ...span, critical: lane.critical })), scale));
+}
+
+export function legend({ steps, pauses = [] }) {
+  const sample = (classes, ...text) => h("span", {}, h("span.span", { class: classes }), text);
+  return h("p.legend", {},
+    sample("critical", h("span.critical-mark", {}), "critical path"), sample("", "not holding the run up"),
+    steps.some((step) => step.lanes?.some((lane) => lane.spans.some((span) => away.has(span.name)))) && sample("critical away", "out of service"),
+    sample("critical running", "running"), sample("failed", "failed"),
+    pauses.map((pause) => h("span", {}, h("span.pause", {}), `nothing ran for ${rough(pause.seconds)}`)));
+}
