@@ -1,0 +1,4 @@
+package hktest
+
+// Output is the standard output so far.
+func (p *Process) Output() string { return p.stdout.String() }
