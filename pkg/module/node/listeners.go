@@ -16,7 +16,10 @@ func (m machine) listeners(ports []uint16) []*hakubev1.Listener {
 	if len(ports) == 0 {
 		return nil
 	}
-	sockets := listening(m.text("/proc/net/tcp") + m.text("/proc/net/tcp6"))
+	sockets, err := m.askListening()
+	if err != nil {
+		sockets = listening(m.text("/proc/net/tcp") + m.text("/proc/net/tcp6"))
+	}
 	var found []*hakubev1.Listener
 	unowned := map[string]*hakubev1.Listener{}
 	for _, port := range slices.Compact(slices.Sorted(slices.Values(ports))) {

@@ -22,6 +22,12 @@ const (
 
 // Manager is a connection to systemd. It ends with the context given to Connect.
 type Manager struct {
+	*connection
+	// unbind frees the connection from that context, unless it has ended.
+	unbind func() bool
+}
+
+type connection struct {
 	conn *dbus.Conn
 	raw  bus.BusObject // for the methods that go-systemd lacks
 }
@@ -38,45 +44,59 @@ func Connect(ctx context.Context) (*Manager, error) {
 	if !Booted() {
 		return nil, errors.New("this machine does not run systemd, the only supported service manager")
 	}
-	m := &Manager{}
-	conn, err := dbus.NewConnection(func() (*bus.Conn, error) {
-		c, err := dial(ctx)
-		if err == nil && m.raw == nil {
-			m.raw = c.Object(busName, objectPath)
+	c := spare.take()
+	if c == nil {
+		var err error
+		if c, err = open(ctx); err != nil {
+			return nil, fmt.Errorf("connect to systemd: %w", err)
 		}
-		return c, err
-	})
-	if err != nil {
-		return nil, fmt.Errorf("connect to systemd: %w", err)
 	}
-	m.conn = conn
-	return m, nil
+	return &Manager{c, context.AfterFunc(ctx, c.conn.Close)}, nil
 }
 
-// Close ends the connection.
-func (m *Manager) Close() { m.conn.Close() }
+// Close ends the use of the connection.
+func (m *Manager) Close() {
+	if m.unbind() {
+		spare.offer(m.connection)
+	}
+}
+
+// open gives a connection that outlives ctx.
+func open(ctx context.Context) (c *connection, err error) {
+	c = new(connection)
+	c.conn, err = dbus.NewConnection(func() (*bus.Conn, error) {
+		dialled, err := dial(ctx)
+		if err == nil && c.raw == nil {
+			c.raw = dialled.Object(busName, objectPath)
+		}
+		return dialled, err
+	})
+	return c, err
+}
 
 func dial(ctx context.Context) (*bus.Conn, error) {
 	var c *bus.Conn
 	var err error
 	private := os.Geteuid() == 0
 	if private {
-		c, err = bus.Dial("unix:path=/run/systemd/private", bus.WithContext(ctx))
+		c, err = bus.Dial("unix:path=/run/systemd/private")
 	} else {
-		c, err = bus.SystemBusPrivate(bus.WithContext(ctx))
+		c, err = bus.SystemBusPrivate()
 	}
 	if err != nil {
 		return nil, err
 	}
-	deadline := time.AfterFunc(connectTimeout, func() { _ = c.Close() })
+	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout, fmt.Errorf("no answer within %s", connectTimeout))
+	defer cancel()
+	unbind := context.AfterFunc(ctx, func() { _ = c.Close() })
 	err = c.Auth([]bus.Auth{bus.AuthExternal(strconv.Itoa(os.Geteuid()))})
 	if err == nil && private {
 		err = awaken(ctx, c)
 	} else if err == nil {
 		err = c.Hello()
 	}
-	if !deadline.Stop() {
-		err = fmt.Errorf("no answer within %s", connectTimeout)
+	if !unbind() {
+		err = context.Cause(ctx)
 	}
 	if err != nil {
 		_ = c.Close()
