@@ -44,10 +44,8 @@ func (c *Client) Apply(ctx context.Context, o Object, test bool) (*Change, error
 }
 
 func (c *Client) resource(o Object) (dynamic.ResourceInterface, error) {
-	kind := o.GroupVersionKind()
-	mapping, err := c.mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	mapping, err := c.mapping(o.GroupVersionKind())
 	if err != nil {
-		c.mapper.Reset()
 		return nil, err
 	}
 	if mapping.Scope.Name() != meta.RESTScopeNameNamespace {
