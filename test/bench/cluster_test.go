@@ -3,25 +3,42 @@
 package bench
 
 import (
+	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/hakube/hakube/test/labtest"
 )
 
+// nodes are the lab's default hosts, the masters first.
+var nodes = []string{"m1", "m2", "m3", "w1", "w2"}
+
+const masters = 3
+
 func converge(b *testing.B, l *labtest.Lab) {
 	l.Must(b, "admin", "hkmaster", "orch", "run", "kubernetes")
 }
 
-// BenchmarkBootstrap times the first run on three masters and two workers that
-// are enrolled and hold no Kubernetes binary or image. The master's store is
-// filled beforehand, as a download's time would say nothing of hakube.
+// BenchmarkBootstrap builds three masters and two workers on fresh hosts: with kubeadm, with
+// hakube from the same start, and with hakube sending all programs and images.
 func BenchmarkBootstrap(b *testing.B) {
+	b.Run("kubeadm", func(b *testing.B) {
+		timeBuild(b, readyForKubeadm, runKubeadm, "/etc/kubernetes/admin.conf", "--bare")
+	})
+	b.Run("in-place", func(b *testing.B) { timeBuild(b, putInPlace, converge, "/etc/hk/admin.kubeconfig") })
+	b.Run("sent", func(b *testing.B) { timeBuild(b, fillStore, converge, "/etc/hk/admin.kubeconfig") })
+}
+
+// timeBuild times from the first command until the last has ended and kubectl finds every node Ready.
+func timeBuild(b *testing.B, prepare, build func(*testing.B, *labtest.Lab), kubeconfig string, up ...string) {
 	for b.Loop() {
 		b.StopTimer()
-		l := labtest.Start(b)
-		l.Must(b, "admin", "hkmaster", "artifact", "fetch")
+		l := labtest.Start(b, up...)
+		prepare(b, l)
+		syscall.Sync()
 		b.StartTimer()
-		converge(b, l)
+		build(b, l)
+		l.Must(b, nodes[0], slices.Concat([]string{"kubectl", "--kubeconfig", kubeconfig, "wait", "--for=condition=Ready", "--timeout=3m", "node"}, nodes)...)
 		b.StopTimer()
 		if err := l.Down(); err != nil {
 			b.Fatal(err)
@@ -30,7 +47,25 @@ func BenchmarkBootstrap(b *testing.B) {
 	}
 }
 
-// BenchmarkSecondRun times the run that follows at once, with nothing to change.
+// fillStore is not timed, as a download's time would say nothing of hakube.
+func fillStore(b *testing.B, l *labtest.Lab) { l.Must(b, "admin", "hkmaster", "artifact", "fetch") }
+
+// putInPlace copies programs and images as another tool would. The minions know nothing of them.
+func putInPlace(b *testing.B, l *labtest.Lab) {
+	fillStore(b, l)
+	stock := stockOf(b, l)
+	for i, node := range nodes {
+		stock.install(b, l, node, stock.Kubernetes, "kubelet", "kube-proxy")
+		if i < masters {
+			stock.install(b, l, node, stock.Kubernetes, "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
+			stock.install(b, l, node, stock.Etcd, "etcd", "etcdctl", "etcdutl")
+		}
+		l.Must(b, node, "systemctl", "start", "containerd")
+		stock.load(b, l, node, "pause_1", "haproxy_"+stock.HAProxy, "coredns_"+stock.CoreDNS)
+	}
+}
+
+// BenchmarkSecondRun times the runs that follow at once, with nothing to change.
 func BenchmarkSecondRun(b *testing.B) {
 	l := labtest.Start(b)
 	converge(b, l)

@@ -17,7 +17,6 @@ var ownStages = []string{"lock", "cordon", "hand over", "check", "uncordon", "re
 // splits each node's turn into hakube's own overhead, a state run that changes
 // nothing, and waiting for the node. "outside" is the run's time in no turn.
 func BenchmarkUpdate(b *testing.B) {
-	const nodes = 5
 	l := labtest.Start(b)
 	converge(b, l)
 	stages, outside := map[string]float64{}, 0.0
@@ -50,14 +49,14 @@ func BenchmarkUpdate(b *testing.B) {
 				}
 			}
 		}
-		if rebooted != nodes {
-			b.Fatalf("the run has the times of %d reboots, want %d", rebooted, nodes)
+		if rebooted != len(nodes) {
+			b.Fatalf("the run has the times of %d reboots, want %d", rebooted, len(nodes))
 		}
 	}
 
 	shares := map[string]float64{}
 	for stage := range stages {
-		stages[stage] /= float64(b.N * nodes)
+		stages[stage] /= float64(b.N * len(nodes))
 		switch {
 		case slices.Contains(ownStages, stage):
 			shares["own"] += stages[stage]

@@ -13,6 +13,7 @@ const kubernetesReleases = "https://dl.k8s.io/release"
 
 var kubernetesPrograms = []string{
 	"kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "kubectl",
+	"kubeadm", // the benchmarks' peer
 }
 
 func kubernetesEntry(version, releases string) cache.Entry {
