@@ -8,6 +8,7 @@ import (
 
 	"github.com/hakube/hakube/pkg/artifact"
 	"github.com/hakube/hakube/pkg/internal/refusal"
+	"github.com/hakube/hakube/pkg/kube/internal/settings"
 	"github.com/hakube/hakube/pkg/kube/plan"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
@@ -20,25 +21,38 @@ func (o operatorService) ListArtifacts(context.Context, *hakubev1.ListArtifactsR
 	return &response, nil
 }
 
-// FetchArtifacts gets what a machine with every role, and nothing of its own, would need.
 func (o operatorService) FetchArtifacts(ctx context.Context, request *hakubev1.FetchArtifactsRequest) (*hakubev1.FetchArtifactsResponse, error) {
+	cluster, err := sharedSettings(o.Library.Read(""))
+	if err != nil {
+		return nil, refusal.BadInput("%w", err)
+	}
+	refs, err := everyArtifact(cluster, request.GetArchs())
+	if err != nil {
+		return nil, err
+	}
+	list, err := o.fetchAll(ctx, refs, cluster)
+	return &hakubev1.FetchArtifactsResponse{Artifacts: list}, err
+}
+
+// everyArtifact gives what a machine with every role, and nothing of its own, would need.
+func everyArtifact(cluster settings.Settings, archs []string) ([]artifact.Ref, error) {
 	var nodes []*hakubev1.ClusterNode
-	for _, arch := range request.GetArchs() {
+	for _, arch := range archs {
 		if !slices.Contains(plan.Architectures, arch) {
 			return nil, refusal.BadInput("the architecture %q is not one of %s", arch, strings.Join(plan.Architectures, ", "))
 		}
 		nodes = append(nodes, &hakubev1.ClusterNode{Arch: arch, Roles: []string{plan.Master, plan.Etcd}, Supplied: []string{"containerd", "runc", "cni"}})
 	}
-	cluster, err := sharedSettings(o.Library.Read(""))
-	if err != nil {
-		return nil, refusal.BadInput("%w", err)
-	}
-	list, problems := o.gather(ctx, plan.Artifacts(nodes, cluster), cluster, true)
+	return plan.Artifacts(nodes, cluster), nil
+}
+
+func (k *kube) fetchAll(ctx context.Context, refs []artifact.Ref, cluster settings.Settings) ([]*hakubev1.Artifact, error) {
+	list, problems := k.gather(ctx, refs, cluster, true)
 	var failures []error
 	for _, problem := range problems {
 		failures = append(failures, errors.New(problem.Text))
 	}
-	return &hakubev1.FetchArtifactsResponse{Artifacts: list}, errors.Join(failures...)
+	return list, errors.Join(failures...)
 }
 
 func refOf(a *hakubev1.Artifact) (artifact.Ref, error) {
@@ -61,7 +75,7 @@ func (o operatorService) AddArtifact(stream hakubev1.ClusterService_AddArtifactS
 	if err != nil {
 		return err
 	}
-	entry, err := o.Artifacts.Add(ref, &upload{stream: stream, rest: first.GetData()})
+	entry, err := o.Artifacts.Add(ref, &upload[*hakubev1.AddArtifactRequest]{next: stream.Recv, rest: first.GetData()})
 	if err != nil {
 		return err
 	}
@@ -69,14 +83,14 @@ func (o operatorService) AddArtifact(stream hakubev1.ClusterService_AddArtifactS
 }
 
 // upload reads a file from its stream.
-type upload struct {
-	stream hakubev1.ClusterService_AddArtifactServer
-	rest   []byte
+type upload[M interface{ GetData() []byte }] struct {
+	next func() (M, error)
+	rest []byte
 }
 
-func (u *upload) Read(p []byte) (int, error) {
+func (u *upload[M]) Read(p []byte) (int, error) {
 	for len(u.rest) == 0 {
-		message, err := u.stream.Recv()
+		message, err := u.next()
 		if err != nil {
 			return 0, err
 		}

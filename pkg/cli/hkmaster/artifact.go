@@ -24,7 +24,7 @@ type artifactJSON struct {
 func (c commands) artifact() *cobra.Command {
 	return group("artifact", "Manage the programs and images that nodes get from the master",
 		c.client("list", "List what is stored", cobra.NoArgs, listArtifacts),
-		c.artifactFetch(),
+		c.artifactFetch(), c.artifactExport(), c.artifactImport(),
 		c.artifactChange("add NAME VERSION FILE", `Store a file; for an image, NAME is "image" and VERSION its reference`, 3, addArtifact),
 		c.artifactChange("remove NAME VERSION", "Remove a file that the cluster does not use", 2, removeArtifact),
 	)
@@ -71,22 +71,31 @@ func addArtifact(o operator, artifact *hakubev1.Artifact, args []string) error {
 	if err != nil {
 		return err
 	}
-	// A Send that fails leaves the reason to CloseAndRecv.
-	chunk := make([]byte, 1<<20)
-	for sendErr := stream.Send(&hakubev1.AddArtifactRequest{Artifact: artifact}); sendErr == nil; {
-		n, err := file.Read(chunk)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return exit.Usage(err)
-		}
-		sendErr = stream.Send(&hakubev1.AddArtifactRequest{Data: chunk[:n]})
+	if stream.Send(&hakubev1.AddArtifactRequest{Artifact: artifact}) == nil {
+		err = sendChunks(file, func(data []byte) error { return stream.Send(&hakubev1.AddArtifactRequest{Data: data}) })
+	}
+	if err != nil {
+		return err
 	}
 	response, err := stream.CloseAndRecv()
 	if err != nil {
 		return err
 	}
 	return o.printArtifacts(response.GetArtifact())
+}
+
+// sendChunks fails only if the file does. A send that fails leaves the reason to CloseAndRecv.
+func sendChunks(file io.Reader, send func([]byte) error) error {
+	chunk := make([]byte, 1<<20)
+	for {
+		n, err := file.Read(chunk)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return exit.Usage(err)
+		}
+		if n > 0 && send(chunk[:n]) != nil || err != nil {
+			return nil
+		}
+	}
 }
 
 func removeArtifact(o operator, artifact *hakubev1.Artifact, _ []string) error {
