@@ -18,7 +18,7 @@ func (k *kube) building() feature {
 			orchestrate.Define("kube.apply", "Applies manifests with server-side apply.", k.apply),
 			orchestrate.Define("kube.await_nodes", "Waits until every node is Ready and runs its haproxy pod.", k.awaitNodes),
 			orchestrate.Define("kube.await_dns", "Waits until the cluster's DNS answers.", k.awaitDNS),
-			orchestrate.Define("kube.show_access", "Says how to reach the cluster.", showAccess),
+			orchestrate.Define("kube.show_access", "Says how to reach the cluster.", k.showAccess),
 		},
 		register: func(server grpc.ServiceRegistrar) {
 			hakubev1.RegisterClusterServiceServer(server, operatorService{kube: k})

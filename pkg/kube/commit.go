@@ -66,11 +66,11 @@ func unbuilt(s *orchestrate.Step) error {
 	return nil
 }
 
-func showAccess(_ context.Context, s *orchestrate.Step, _ *struct{}) (string, error) {
+func (k *kube) showAccess(ctx context.Context, s *orchestrate.Step, _ *struct{}) (string, error) {
 	if err := unbuilt(s); err != nil || s.Test() {
 		return "", err
 	}
-	s.Report(fmt.Sprintf("The API is at %s. To use it:\n  (umask 077; hkmaster kubeconfig > admin.kubeconfig)\n  kubectl --kubeconfig admin.kubeconfig get nodes",
-		s.View.Cluster.GetSettings().GetApiUrl()))
+	s.Report(fmt.Sprintf("The API is at %s. To use it:\n  (umask 077; hkmaster kubeconfig > admin.kubeconfig)\n  kubectl --kubeconfig admin.kubeconfig get nodes%s",
+		s.View.Cluster.GetSettings().GetApiUrl(), k.adviseOnCloud(ctx, s)))
 	return "", nil
 }

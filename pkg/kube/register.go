@@ -65,6 +65,7 @@ func marksOf(s *orchestrate.Step, node *hakubev1.ClusterNode, hasWorkers bool) (
 		return marks, err
 	}
 	own, problems := settings.Decode(pillar)
+	marks.Cloud = own.CloudProvider != ""
 	member, _ := s.View.Member(node.GetId())
 	who := target.Subject{ID: member.ID, Grains: member.Grains(), Pillar: pillar}
 	for _, role := range node.GetRoles() {

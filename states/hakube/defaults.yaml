@@ -144,3 +144,4 @@ backup:
 
 internal_infra_domain: hakube.internal
 default_batch: 100
+cloud_provider: null

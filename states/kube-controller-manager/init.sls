@@ -5,6 +5,7 @@
 {{ controller('kube-controller-manager',
   flags={
     'cluster-name': 'hakube',
+    'cloud-provider': 'external' if salt['pillar.get']('cloud_provider') else None,
     'root-ca-file': pki ~ '/ca.crt',
     'service-account-private-key-file': pki ~ '/service-account.key',
     'use-service-account-credentials': True,

@@ -46,6 +46,7 @@ include:
     'kubeconfig': '/etc/hk/kubelet.kubeconfig',
     'hostname-override': node.name,
     'node-ip': node.address,
+    'cloud-provider': 'external' if salt['pillar.get']('cloud_provider') else None,
   },
   watch=['/etc/hk/kubelet.json', '/etc/hk/kubelet.kubeconfig', pki ~ '/kubelet', pki ~ '/ca.crt'],
   require=['/etc/kubernetes/manifests/haproxy.yaml', '/etc/hk/resolv.conf', {'sls': 'hakube.kernel'}],

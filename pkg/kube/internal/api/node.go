@@ -19,6 +19,8 @@ type Marks struct {
 	Labels  map[string]string
 	Taints  []corev1.Taint
 	PodCIDR string
+	// Cloud gives a new Node the CloudTaint. Once that is taken off, it stays off.
+	Cloud bool
 }
 
 // Nodes gives the Node objects by name.
@@ -67,6 +69,9 @@ func (c *Client) mark(ctx context.Context, live *corev1.Node, m Marks, owned []s
 	}
 	if has := node.Spec.PodCIDR; has != "" && m.PodCIDR != "" && has != m.PodCIDR {
 		return nil, apierrors.NewBadRequest(fmt.Sprintf("the Node %s has the pod range %s, not %s, and that cannot be changed: delete the Node, and run again", m.Name, has, m.PodCIDR))
+	}
+	if m.Cloud && (live == nil || AwaitsCloud(live)) {
+		m.Taints = append(slices.Clone(m.Taints), CloudTaint)
 	}
 	switch changes = append(changes, m.put(node, owned)...); {
 	case test || len(changes) == 0:

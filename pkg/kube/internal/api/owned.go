@@ -28,6 +28,9 @@ func (m Marks) ids() (ids []string) {
 	for _, taint := range m.Taints {
 		ids = append(ids, taintID(taint))
 	}
+	if m.Cloud {
+		ids = append(ids, taintID(CloudTaint))
+	}
 	return ids
 }
 

@@ -39,7 +39,7 @@ func checkHeadings(pillar *value.Dict, found schema.Problems) (problems schema.P
 // are no problems, since any key may be meant for the user's states.
 func (s Settings) Misspellings() (notes []string) {
 	const shortest = 4 // "app" is no slip for "api"
-	known := append([]string{"internal_infra_domain", "default_batch"}, headings...)
+	known := append([]string{"internal_infra_domain", "default_batch", "cloud_provider"}, headings...)
 	for _, key := range s.Others.Keys() {
 		name := s.Others.KeyText(key)
 		if hint := schema.Hint(name, known); hint != "" && len(name) >= shortest {

@@ -25,6 +25,9 @@ func (s Settings) crossCheck(pillar *value.Dict) (problems schema.Problems) {
 	}
 	oneOf("network:plugin", s.Network.Plugin, VXLAN, HostGW, NoPlugin)
 	oneOf("etcd:log_level", s.Etcd.LogLevel, "debug", "info", "warn", "error", "panic", "fatal")
+	if s.CloudProvider != "" {
+		oneOf("cloud_provider", s.CloudProvider, OpenStack, VSphere, External)
+	}
 	if n := s.Etcd.Masters; n != nil {
 		require(*n > 0 && *n%2 == 1, "etcd:masters", "must be odd and positive: an even member adds no tolerance of failures")
 	}
@@ -95,7 +98,7 @@ func problemAt(pillar *value.Dict, key, message string) schema.Problem {
 
 // clusterWide are the keys that are read once, for the whole cluster.
 var clusterWide = []string{
-	"kubernetes:version", "etcd:version", "etcd:masters", "etcd:token", "api", "ingress", "internal_infra_domain", "default_batch",
+	"kubernetes:version", "etcd:version", "etcd:masters", "etcd:token", "api", "ingress", "internal_infra_domain", "default_batch", "cloud_provider",
 	"network:pod_cidr", "network:service_cidr", "network:node_cidr", "network:dns_domain", "network:plugin", "network:upstream_dns",
 	"containerd:version", "containerd:runc_version", "containerd:cni_version", "images", "artifacts", "addons",
 	"update:force", "update:packages", "update:target", "cluster", "etcd:snapshots", "backup", "certificates", "reactor", "dex",

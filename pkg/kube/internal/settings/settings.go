@@ -36,12 +36,21 @@ type Settings struct {
 	Reactor      react.Rules  `arg:"reactor"`
 	InfraDomain  Domain       `arg:"internal_infra_domain,required"`
 	DefaultBatch Batch        `arg:"default_batch"`
+	// CloudProvider is empty, or one of OpenStack, VSphere and External.
+	CloudProvider string `arg:"cloud_provider"`
 	// Others are the user's own keys.
 	Others *value.Dict `arg:",extra"`
 
 	// faults are the keys that Decode has reported.
 	faults []string
 }
+
+// The values of Settings.CloudProvider.
+const (
+	OpenStack = "openstack"
+	VSphere   = "vsphere"
+	External  = "external"
+)
 
 // Kubernetes is the heading "kubernetes".
 type Kubernetes struct {

@@ -120,6 +120,7 @@ func TestBadValues(t *testing.T) {
 		{"kubernetes:extra_args:kube-scheduler:a", "1.30", "put it in quotes"},
 		{"kubernetes:extra_args:kube-controller-manager:country", "NO", "put it in quotes"},
 		{"kubernetes:kubelet", "hunter2", "must be a mapping"},
+		{"cloud_provider", "opnstack", `did you mean "openstack"`},
 		{"kubernetes:audit_policy", "hunter2", "must be a mapping"},
 		{"kubernetes:labels", "[a=hunter2]", "must be a mapping"},
 		{"kubernetes:labels:a", "hunter2 b", "valid label"},
