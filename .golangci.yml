@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, long]
+  build-tags: [e2e, long, chaos, soak, browser, terraform]
 
 linters:
   enable:

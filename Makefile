@@ -1,15 +1,61 @@
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+# The test for .git keeps an unpacked copy from taking the version of a repository around it.
+ifndef VERSION
+VERSION := $(shell test -e .git && git describe --tags --always --dirty 2>/dev/null || echo devel)
+endif
+SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --format=%ct 2>/dev/null || date +%s)
 LDFLAGS := -s -w -X github.com/hakube/hakube/pkg/internal/version.release=$(VERSION)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=HKLAB_DIR,HKLAB_CACHE,HK_BIN env "PATH=$$PATH")
 FUZZTIME ?= 20s
+TAGS := e2e,long,chaos,soak,browser,terraform
+PREFIX ?= /usr/local
+# What "make install" and "make uninstall" act on.
+PROGRAMS ?= hkmaster hkminion
+# The architectures of "make dist", and of the minions that an installed master can hand out.
+ARCHS ?= amd64 arm64
+MINION_ARCHS ?= $(shell go env GOARCH)
+DIST ?= dist
+STAGE := bin/stage
 export CGO_ENABLED := 0
+# Every go command gets it, so that all share one build cache.
+export GOFLAGS := $(filter-out -trimpath,$(or $(GOFLAGS),$(shell go env GOFLAGS 2>/dev/null))) -trimpath
 
-.PHONY: build test e2e-build e2e e2e-long lab-tools demo lint generate race fuzz bench
+.PHONY: all build install uninstall dist test e2e-build e2e e2e-long chaos soak browser terraform lab-tools demo lint generate race fuzz bench
+
+# manuals FOLDER runs here, whatever the programs are built for.
+manuals = GOOS= GOARCH= SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) go run -ldflags '$(LDFLAGS)' ./deploy/packages/manuals $(1)
+# minions ARCHS FOLDER
+minions = for arch in $(1); do GOOS=linux GOARCH=$$arch go build -ldflags '$(LDFLAGS)' -o $(2)/hkminion-$$arch ./cmd/minion || exit 1; done
+
+# All that "make install" needs.
+all: build
+	rm -rf $(STAGE)
+	$(call manuals,$(STAGE)/share)
+	$(call minions,$(MINION_ARCHS),$(STAGE))
+	cp bin/hkmaster bin/hkminion $(STAGE)
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/hkmaster ./cmd/master
 	go build -ldflags '$(LDFLAGS)' -o bin/hkminion ./cmd/minion
 	go build -ldflags '$(LDFLAGS)' -o bin/hklab ./cmd/lab
+
+# Root may have no Go, and under sudo would leave its own files in the checkout.
+install: $(if $(and $(shell command -v go),$(if $(SUDO_USER),$(if $(wildcard $(STAGE)/hkmaster),,unbuilt),own)),all)
+	@cmp -s bin/hkmaster $(STAGE)/hkmaster && cmp -s bin/hkminion $(STAGE)/hkminion || \
+		{ echo 'run "make" first, as a user who has Go' >&2; exit 1; }
+	PREFIX='$(PREFIX)' deploy/packages/lay-out install $(STAGE) $(PROGRAMS)
+
+uninstall:
+	PREFIX='$(PREFIX)' deploy/packages/lay-out uninstall $(STAGE) $(PROGRAMS)
+
+dist:
+	mkdir -p bin '$(DIST)'
+	cd '$(DIST)' && rm -f SHA256SUMS hkmaster[-_]* hkminion[-_]*
+	stage=$$(mktemp -d bin/dist.XXXXXX) && trap 'rm -r $$stage' EXIT && $(call manuals,$$stage/share) && \
+	$(call minions,$(ARCHS),$$stage) && for arch in $(ARCHS); do \
+		GOOS=linux GOARCH=$$arch go build -ldflags '$(LDFLAGS)' -o $$stage/hkmaster ./cmd/master && cp $$stage/hkminion-$$arch $$stage/hkminion && \
+		VERSION='$(VERSION)' SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) deploy/packages/package $$stage $$arch '$(DIST)' || exit 1; \
+	done
+	cd '$(DIST)' && sha256sum hkmaster[-_]* hkminion[-_]* >SHA256SUMS
 
 # The tests run the binaries, which Go's test cache cannot see change.
 test: build
@@ -30,6 +76,22 @@ e2e-long: lab-tools e2e-build
 	go test -c -tags e2e,long -o bin/e2e-long.test ./test/e2e
 	cd test/e2e && $(SUDO) ../../bin/e2e-long.test -test.v -test.timeout 4h -test.run '$(or $(RUN),^TestLong)'
 
+chaos: lab-tools e2e-build
+	go test -c -tags e2e,long,chaos -o bin/chaos.test ./test/e2e
+	cd test/e2e && $(SUDO) env $(if $(SEED),HK_CHAOS_SEED='$(SEED)') $(if $(SCHEDULES),HK_CHAOS_SCHEDULES='$(SCHEDULES)') \
+		../../bin/chaos.test -test.v -test.timeout 4h -test.run '$(or $(RUN),^TestChaos)'
+
+soak: build
+	HK_BIN=$(CURDIR)/bin go test -count=1 -tags soak -run TestSoak -timeout 40m -v ./test/bench
+
+browser: build
+	command -v chromium >/dev/null || $(SUDO) sh -c 'apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium'
+	HK_BIN=$(CURDIR)/bin go test -count=1 -tags browser ./test/browser
+
+terraform:
+	tools=$$(deploy/terraform/install-tools) && PATH="$$tools/bin:$$PATH" HK_PROVIDERS="$${HK_PROVIDERS:-$$tools/providers}" \
+		go test -count=1 -tags terraform -v ./test/terraform
+
 demo: lab-tools
 	$(SUDO) bin/hklab up --masters 3 --workers 2
 	$(SUDO) bin/hklab exec admin -- hkmaster orch run kubernetes
@@ -38,7 +100,7 @@ demo: lab-tools
 
 lint:
 	go build ./...
-	go vet -tags e2e,long ./...
+	go vet -tags $(TAGS) ./...
 	golangci-lint run
 	buf lint
 	buf format --diff --exit-code
