@@ -12,7 +12,7 @@ import (
 func TestLongCloudProvider(t *testing.T) {
 	const (
 		taint = "node.cloudprovider.kubernetes.io/uninitialized"
-		pods  = "addons: {traefik: true}\ningress: {ports: {80: 30080}}\ndex: {enabled: true, users: [{email: a@lab.test, hash: '%s'}]}\n"
+		pods  = "addons: {traefik: true}\ningress: {ports: {80: 30080}}\ndex: {enabled: true, users: [{email: a@lab.test, password_hash: '%s'}]}\n"
 	)
 	c := startCluster(t, "m1", "--masters", "1", "--workers", "0")
 	c.setPillar(t, "cloud_provider: openstack\n"+fmt.Sprintf(pods, "$2a$10$2b2cU8CPhOTaGrs1HRQuAueS7JTT5ZHsHSzYiFPm1leZck7Mc8T4W"))

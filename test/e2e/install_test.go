@@ -187,7 +187,7 @@ cd "$1"; rm -r checkout; ! grep -rlF "$1" admin node`, work)
 		c.copyTree(t, filepath.Join(work, "node"), host, "/")
 	}
 	// A node with no runtime of its own needs the most.
-	c.Sh(t, "w1", "rm -r /usr/bin/containerd* /usr/bin/ctr /usr/sbin/runc /usr/lib/cni")
+	c.Sh(t, "w1", "rm -r /usr/bin/containerd* /usr/bin/ctr /usr/sbin/runc /usr/lib/cni /lib/systemd/system/containerd.service")
 
 	c.Must(t, "admin", "hkmaster", "artifact", "export", "/root/cluster.tar", "--local", "--pillar-root", "/srv/hakube/pillar")
 	// The makers' servers, which no lab host can reach, are then the source.
