@@ -27,6 +27,7 @@ func Dial(id string, addresses []string, config *tls.Config, connected func(), f
 		nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(time.Second),
 		nats.ReconnectJitter(0, 4*time.Second),
+		nats.PingInterval(30*time.Second),
 		nats.ReconnectBufSize(MaxPayload),
 		nats.ConnectHandler(up),
 		nats.ReconnectHandler(up),

@@ -2,7 +2,6 @@
 //
 //	hk.minion.TOKEN.grains     GrainsReport
 //	hk.minion.TOKEN.heartbeat  Heartbeat
-//	hk.event                   Event, from the master
 //
 // TOKEN is the minion's id in base64url, so that no id can widen a subject.
 package bus
@@ -10,6 +9,7 @@ package bus
 import (
 	"encoding/base64"
 	"strings"
+	"time"
 )
 
 // Kind is the last part of a minion's subject.
@@ -25,10 +25,11 @@ const (
 	minionPrefix = "hk.minion."
 	// AllMinions matches what any minion publishes.
 	AllMinions = minionPrefix + "*.*"
-	// Events is the subject of the event bus, on which only the master publishes.
-	Events = "hk.event"
 	// MaxPayload limits a message, and so a minion's grains.
 	MaxPayload = 256 << 10
+	// A minion publishes at most ReportBurst messages in a row, and then one at ReportEvery.
+	ReportBurst = 10
+	ReportEvery = time.Second
 )
 
 // Subject is where the minion id publishes messages of that kind.

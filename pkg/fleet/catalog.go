@@ -1,19 +1,24 @@
 package fleet
 
 import (
-	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
+	"github.com/hakube/hakube/pkg/internal/digest"
 	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/value"
+	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
-// maxCatalogs bounds the sharing table; a fleet runs only a few versions.
-const maxCatalogs = 16
+const (
+	// maxCatalogs bounds the sharing table; a fleet runs only a few versions.
+	maxCatalogs     = 16
+	maxCatalogBytes = 256 << 10
+)
 
 // catalog is the functions that a minion advertises.
 type catalog struct {
@@ -69,16 +74,27 @@ func (f *Fleet) ReadOnly(ids []string, function string) (known bool) {
 }
 
 type catalogs struct {
-	mu    sync.Mutex
-	known map[[sha256.Size]byte]*catalog
+	mu sync.Mutex
+	// known is by the digest of the list as it was sent.
+	known map[string]*catalog
 }
 
-func (c *catalogs) intern(advertised []byte) (*catalog, error) {
-	sum := sha256.Sum256(advertised)
+// of gives the catalog that a hello holds or names.
+func (c *catalogs) of(hello *hakubev1.Hello) (*catalog, error) {
+	advertised, sum := hello.GetFunctionsJson(), hello.GetFunctionsDigest()
+	if len(advertised) > maxCatalogBytes {
+		return nil, fmt.Errorf("it exceeds %d KiB", maxCatalogBytes>>10)
+	}
+	if len(advertised) > 0 {
+		sum = digest.Of(advertised)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if known := c.known[sum]; known != nil {
 		return known, nil
+	}
+	if len(advertised) == 0 {
+		return nil, errors.New("its digest is not known here, so send it whole")
 	}
 	var signatures []schema.Signature
 	if err := json.Unmarshal(advertised, &signatures); err != nil {
@@ -89,7 +105,7 @@ func (c *catalogs) intern(advertised []byte) (*catalog, error) {
 		parsed.functions[signature.Name] = signature
 	}
 	if c.known == nil || len(c.known) >= maxCatalogs {
-		c.known = map[[sha256.Size]byte]*catalog{}
+		c.known = map[string]*catalog{}
 	}
 	c.known[sum] = parsed
 	return parsed, nil

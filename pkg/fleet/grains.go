@@ -15,9 +15,13 @@ import (
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
-// maxGrainsDepth leaves room for grains inside other documents, such as an
-// answer of the mine, which one minion could otherwise spoil for all.
-const maxGrainsDepth = 32
+const (
+	// maxGrainsDepth leaves room for grains inside other documents, such as an
+	// answer of the mine, which one minion could otherwise spoil for all.
+	maxGrainsDepth = 32
+	// maxGrainsValues is needed beside the size, since in memory a value takes far more than its two bytes of JSON.
+	maxGrainsValues = 20_000
+)
 
 func parseGrains(data []byte) (*value.Dict, error) {
 	if len(data) > bus.MaxPayload {
@@ -34,24 +38,33 @@ func parseGrains(data []byte) (*value.Dict, error) {
 	if !ok {
 		return nil, errors.New("the grains are not a mapping")
 	}
-	if depth(grains) > maxGrainsDepth {
+	values, depth := measure(grains)
+	if depth > maxGrainsDepth {
 		return nil, fmt.Errorf("the grains are nested more than %d deep", maxGrainsDepth)
+	}
+	if values > maxGrainsValues {
+		return nil, fmt.Errorf("the grains hold more than %d values", maxGrainsValues)
 	}
 	return grains, nil
 }
 
-func depth(v value.Value) (deepest int) {
+// measure counts the values inside v, and how deep they go.
+func measure(v value.Value) (values, depth int) {
+	count := func(item value.Value) {
+		inner, below := measure(item)
+		values, depth = values+1+inner, max(depth, 1+below)
+	}
 	switch v := v.(type) {
 	case *value.Dict:
 		for _, item := range v.All() {
-			deepest = max(deepest, 1+depth(item))
+			count(item)
 		}
 	case *value.List:
 		for _, item := range v.Items {
-			deepest = max(deepest, 1+depth(item))
+			count(item)
 		}
 	}
-	return deepest
+	return values, depth
 }
 
 // Report takes in a message that the minion id published on the bus.
@@ -74,11 +87,14 @@ func (f *Fleet) takeGrains(id string, data []byte) error {
 	if err := proto.Unmarshal(data, &report); err != nil {
 		return err
 	}
+	sum := digest.Of(report.GetGrainsJson())
+	if f.heard(id, sum) {
+		return nil
+	}
 	grains, err := parseGrains(report.GetGrainsJson())
 	if err != nil {
 		return err
 	}
-	sum := digest.Of(report.GetGrainsJson())
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -86,15 +102,24 @@ func (f *Fleet) takeGrains(id string, data []byte) error {
 	if !m.accepted() {
 		return nil
 	}
-	if m.heartbeat = time.Now(); m.grainsDigest == sum {
-		return nil
-	}
-	m.record = proto.CloneOf(m.record)
+	m.record, m.heartbeat = proto.CloneOf(m.record), time.Now()
 	m.record.GrainsJson, m.grains, m.grainsDigest = report.GetGrainsJson(), grains, sum
 	// Not waited for: a minion sends its grains again whenever it connects.
 	f.store.Submit(store.Put(store.Minions, id, m.record))
 	f.emit("grains", minionEvent{ID: id})
 	return nil
+}
+
+// heard takes a report as a heartbeat, if its grains are those on record.
+func (f *Fleet) heard(id, grainsDigest string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m := f.minions[id]
+	if !m.accepted() || m.grainsDigest != grainsDigest {
+		return false
+	}
+	m.heartbeat = time.Now()
+	return true
 }
 
 func (f *Fleet) takeHeartbeat(id string, data []byte) error {

@@ -3,7 +3,9 @@ package fleet
 import (
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/hakube/hakube/pkg/internal/wirecall"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
@@ -23,6 +25,10 @@ func (f *Fleet) deliver(m *minion, s *session, jobID string, result *hakubev1.Jo
 		if result.GetOutcome() != hakubev1.Outcome_OUTCOME_SUCCEEDED && result.GetOutcome() != hakubev1.Outcome_OUTCOME_INTERRUPTED {
 			result.Outcome = hakubev1.Outcome_OUTCOME_FAILED
 		}
+		if len(result.GetError()) > wirecall.MaxError {
+			result.Error = strings.ToValidUTF8(result.GetError()[:wirecall.MaxError], "")
+		}
+		result.ProtoReflect().SetUnknown(nil)
 		select {
 		case results <- result:
 		default: // a repeat
@@ -69,6 +75,9 @@ func (s *session) noteUnasked(jobID string) {
 func (s *session) acknowledge(jobID string) {
 	s.mu.Lock()
 	delete(s.unasked, jobID)
+	if settle := s.offers[jobID]; settle != nil {
+		settle()
+	}
 	s.mu.Unlock()
 	s.send(&hakubev1.SessionResponse{Message: &hakubev1.SessionResponse_Acknowledge{Acknowledge: jobID}})
 }

@@ -2,15 +2,16 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"math/rand/v2"
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/hakube/hakube/pkg/internal/pace"
 	"github.com/hakube/hakube/pkg/internal/refusal"
 	"github.com/hakube/hakube/pkg/pki"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
@@ -22,17 +23,20 @@ const (
 	clashProbe = 3 * time.Second
 	// clashMemory outlasts the pause after which a refused process tries again,
 	// so a clash is shown for as long as it goes on.
-	clashMemory = time.Minute
-	// maxQueued ends the session of a minion that has stopped reading.
-	maxQueued     = 10_000
+	clashMemory   = time.Minute
 	maxHelloField = 128
+	// A minion's messages are read no faster than this, once a burst is spent.
+	messagesPerSecond, messageBurst = 1000, 10_000
 )
 
 // SessionOptions is what a session needs from the rest of the master.
 type SessionOptions struct {
 	// Address is where the minion connects from.
-	Address      string
-	BusAddresses []string
+	Address string
+	// Welcome says where the bus is. The session adds to it, and sends it.
+	Welcome *hakubev1.Welcome
+	// Intake comes from NewIntake.
+	Intake *pace.Room
 	// Claimed tells whether a run may still ask for the result of a job.
 	Claimed func(jobID string) bool
 	// Wanted tells whether a job that the minion is still running may go on.
@@ -47,10 +51,16 @@ type session struct {
 	end                        context.CancelCauseFunc
 	pongs                      sync.Map
 	claimed                    func(jobID string) bool
+	intake                     *pace.Room
+	// offering has room for the one offer that may borrow from intake.
+	offering chan struct{}
 
-	mu      sync.Mutex
-	queue   []*hakubev1.SessionResponse
-	sending bool
+	mu          sync.Mutex
+	queue       []*hakubev1.SessionResponse
+	queuedBytes int
+	sending     bool
+	// offers holds, by job, what gives up the room for its result.
+	offers map[string]context.CancelFunc
 	// unasked are the jobs whose results the minion keeps, and that no one awaited when it told of them.
 	unasked map[string]bool
 }
@@ -68,22 +78,24 @@ func (f *Fleet) Serve(who pki.Identity, stream hakubev1.MinionService_SessionSer
 	s := &session{
 		instance: hello.GetInstance(), version: hello.GetVersion(), address: options.Address,
 		stream: stream, claimed: options.Claimed, unasked: map[string]bool{},
+		intake: options.Intake, offering: make(chan struct{}, 1), offers: map[string]context.CancelFunc{},
 	}
-	if s.catalog, err = f.catalogs.intern(hello.GetFunctionsJson()); err != nil {
-		return refusal.BadInput("the list of functions is malformed: %w", err)
+	if s.catalog, err = f.catalogs.of(hello); err != nil {
+		return refusal.BadInput("cannot use the list of functions: %w", err)
 	}
+	options.Welcome.OfferAbove = smallResult
 	s.ctx, s.end = context.WithCancelCause(stream.Context())
 	defer s.end(nil)
 
-	m, err := f.attach(who, s, options.BusAddresses)
+	m, err := f.attach(who, s, options.Welcome)
 	if err != nil {
 		return err
 	}
 	defer f.detach(m, s)
-	for _, jobID := range hello.GetKeptJobs() {
+	for _, jobID := range someOf(hello.GetKeptJobs()) {
 		f.deliver(m, s, jobID, nil)
 	}
-	for _, jobID := range hello.GetRunningJobs() {
+	for _, jobID := range someOf(hello.GetRunningJobs()) {
 		if len(jobID) <= maxHelloField && f.awaiting(m, jobID) == nil && !options.Wanted(jobID) {
 			s.stop(jobID)
 		}
@@ -93,9 +105,12 @@ func (f *Fleet) Serve(who pki.Identity, stream hakubev1.MinionService_SessionSer
 	return context.Cause(s.ctx)
 }
 
+// someOf leaves to a later session the jobs whose answers would overflow this one's queue.
+func someOf(jobs []string) []string { return jobs[:min(len(jobs), maxQueued/4)] }
+
 // attach makes s the minion's one session. A session of another process is
 // replaced only if it no longer answers.
-func (f *Fleet) attach(who pki.Identity, s *session, busAddresses []string) (*minion, error) {
+func (f *Fleet) attach(who pki.Identity, s *session, welcome *hakubev1.Welcome) (*minion, error) {
 	var dead *session
 	for {
 		f.mu.Lock()
@@ -109,7 +124,7 @@ func (f *Fleet) attach(who pki.Identity, s *session, busAddresses []string) (*mi
 			if holder != nil {
 				holder.end(status.Error(codes.Aborted, "a newer session took this one's place"))
 			}
-			s.send(&hakubev1.SessionResponse{Message: &hakubev1.SessionResponse_Welcome{Welcome: &hakubev1.Welcome{BusAddresses: busAddresses}}})
+			s.send(&hakubev1.SessionResponse{Message: &hakubev1.SessionResponse_Welcome{Welcome: welcome}})
 			m.setSession(s)
 			m.clash = ""
 			f.mu.Unlock()
@@ -150,13 +165,18 @@ func (m *minion) setSession(s *session) {
 }
 
 func (f *Fleet) receive(m *minion, s *session) error {
-	for {
+	for limiter := rate.NewLimiter(messagesPerSecond, messageBurst); ; {
 		message, err := s.stream.Recv()
+		if err == nil && !limiter.Allow() {
+			err = limiter.Wait(s.ctx)
+		}
 		if err != nil {
 			return err
 		}
 		if result := message.GetResult(); result != nil {
 			f.deliver(m, s, result.GetJobId(), result)
+		} else if offer := message.GetOffer(); offer != nil {
+			f.takeOffer(m, s, offer)
 		} else if waiting, ok := s.pongs.LoadAndDelete(message.GetPong().GetNonce()); ok {
 			close(waiting.(chan struct{}))
 		}
@@ -175,38 +195,4 @@ func (s *session) answers() bool {
 	case <-time.After(clashProbe):
 	}
 	return false
-}
-
-// send never blocks, so a stalled minion holds up no one else. Messages keep their order.
-func (s *session) send(message *hakubev1.SessionResponse) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.queue) >= maxQueued {
-		s.end(errors.New("the minion is not reading its messages"))
-		return
-	}
-	s.queue = append(s.queue, message)
-	if !s.sending {
-		s.sending = true
-		go s.flush()
-	}
-}
-
-func (s *session) flush() {
-	for {
-		s.mu.Lock()
-		queue := s.queue
-		s.queue, s.sending = nil, len(queue) > 0
-		s.mu.Unlock()
-		if len(queue) == 0 {
-			return
-		}
-		for _, message := range queue {
-			if s.ctx.Err() == nil {
-				if err := s.stream.Send(message); err != nil {
-					s.end(err)
-				}
-			}
-		}
-	}
 }

@@ -50,6 +50,16 @@ func (f *Fleet) Dial(ctx context.Context, id string, port uint32, mapDigest stri
 	return near, nil
 }
 
+// ExpectsTunnel tells whether a Dial is waiting for the minion id.
+func (f *Fleet) ExpectsTunnel(id string) bool {
+	for _, t := range f.tunnels.Range {
+		if t.(*tunnel).minion == id {
+			return true
+		}
+	}
+	return false
+}
+
 // ServeTunnel joins a stream from the minion id to the Dial that asked for it.
 func (f *Fleet) ServeTunnel(id string, stream hakubev1.MinionService_TunnelServer) error {
 	first, err := stream.Recv()

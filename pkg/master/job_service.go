@@ -2,9 +2,10 @@ package master
 
 import (
 	"context"
+	"errors"
+	"io"
 
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/hakube/hakube/pkg/fleet"
 	"github.com/hakube/hakube/pkg/internal/refusal"
@@ -31,18 +32,11 @@ func (s fleetService) Execute(request *hakubev1.ExecuteRequest, stream hakubev1.
 		err = stream.SendHeader(metadata.Pairs(JobHeader, record.GetId()))
 	}
 	for err == nil {
-		select {
-		case first, more := <-results:
-			if !more {
-				return nil
-			}
-			ready := []*hakubev1.MinionResult{first}
-			for size := proto.Size(first); len(results) > 0 && size < job.ResultsPerMessage; size += proto.Size(ready[len(ready)-1]) {
-				ready = append(ready, <-results)
-			}
+		var ready []*hakubev1.MinionResult
+		if ready, err = results.Next(ctx); errors.Is(err, io.EOF) {
+			return nil
+		} else if err == nil {
 			err = stream.Send(&hakubev1.ExecuteResponse{Results: ready})
-		case <-ctx.Done():
-			err = context.Cause(ctx)
 		}
 	}
 	return err

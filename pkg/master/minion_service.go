@@ -1,35 +1,43 @@
 package master
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"io"
-	"io/fs"
 	"log/slog"
-	"net"
-	"os"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/hakube/hakube/pkg/fleet"
+	"github.com/hakube/hakube/pkg/internal/pace"
 	"github.com/hakube/hakube/pkg/internal/refusal"
+	"github.com/hakube/hakube/pkg/internal/wirecall"
 	"github.com/hakube/hakube/pkg/pki"
 	"github.com/hakube/hakube/pkg/value"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
-// fetchChunk and its framing just fill one of gRPC's pooled buffers. The next
-// size up is 1 MiB, which gRPC would clear for every message.
-const fetchChunk = 32<<10 - 16
+// registerMinions serves what minions call, with the queues that they share.
+func (m *Master) registerMinions(server grpc.ServiceRegistrar) {
+	hakubev1.RegisterEnrolmentServiceServer(server, enrolmentService{Master: m, refusals: &pace.Rate{Every: time.Second, Burst: 100}})
+	hakubev1.RegisterMinionServiceServer(server, minionService{
+		Master: m, intake: fleet.NewIntake(), signings: &pace.Rate{Every: 10 * time.Second, Burst: 100},
+		documents: pace.NewRoom(transfersAtOnce, transferTurn), files: pace.NewRoom(transfersAtOnce, transferTurn),
+	})
+}
 
 type enrolmentService struct {
 	hakubev1.UnimplementedEnrolmentServiceServer
 	*Master
+	// refusals keeps strangers from filling the log.
+	refusals *pace.Rate
 }
 
 func (s enrolmentService) Enrol(_ context.Context, request *hakubev1.EnrolRequest) (*hakubev1.EnrolResponse, error) {
-	response, err := s.parts.Fleet.Enrol(request)
-	if err != nil {
+	response, err := s.parts.Fleet.Apply(request)
+	if err != nil && s.refusals.Allow("") {
 		slog.Warn("enrolment refused", "reason", err)
 	}
 	return response, err
@@ -38,19 +46,15 @@ func (s enrolmentService) Enrol(_ context.Context, request *hakubev1.EnrolReques
 type minionService struct {
 	hakubev1.UnimplementedMinionServiceServer
 	*Master
+	intake, documents, files *pace.Room
+	// signings is by minion, since the master keeps a record of what it signs.
+	signings *pace.Rate
 }
 
 func (s minionService) Session(stream hakubev1.MinionService_SessionServer) error {
 	who := callerOf(stream.Context())
-	host, port, err := net.SplitHostPort(s.BusAddress())
-	if err != nil {
-		return err
-	}
-	if net.ParseIP(host).IsUnspecified() {
-		host = ""
-	}
 	return s.parts.Fleet.Serve(who.Identity, stream, fleet.SessionOptions{
-		Address: who.address, BusAddresses: []string{net.JoinHostPort(host, port)},
+		Address: who.address, Welcome: s.busWelcome(), Intake: s.intake,
 		Claimed: func(jobID string) bool { return s.jobs.Claims(who.ID, jobID) || s.engine.Claims(jobID) },
 		Wanted:  func(jobID string) bool { return s.jobs.Wants(jobID) || s.engine.Awaits(who.ID, jobID) },
 	})
@@ -58,48 +62,6 @@ func (s minionService) Session(stream hakubev1.MinionService_SessionServer) erro
 
 func (s minionService) Tunnel(stream hakubev1.MinionService_TunnelServer) error {
 	return s.parts.Fleet.ServeTunnel(callerOf(stream.Context()).ID, stream)
-}
-
-func (s minionService) Fetch(request *hakubev1.FetchRequest, stream hakubev1.MinionService_FetchServer) error {
-	var content io.ReaderAt
-	if data, err := s.parts.Library.Blob(request.GetDigest()); err == nil {
-		content = bytes.NewReader(data)
-	} else if file, err := s.openFile(callerOf(stream.Context()).ID, request.GetDigest()); err == nil {
-		defer func() { _ = file.Close() }()
-		content = file
-	} else {
-		return err
-	}
-	// Send has encoded a chunk by the time it returns, so one buffer serves.
-	chunk := make([]byte, fetchChunk)
-	for offset := request.GetOffset(); stream.Context().Err() == nil; offset += fetchChunk {
-		n, readErr := content.ReadAt(chunk, offset)
-		if readErr != nil && !errors.Is(readErr, io.EOF) {
-			return readErr
-		}
-		if err := stream.Send(&hakubev1.FetchResponse{Data: chunk[:n]}); err != nil || readErr != nil {
-			return err
-		}
-	}
-	return context.Cause(stream.Context())
-}
-
-// Lender is an Extension with files of its own that, unlike artifacts, not every minion may fetch.
-type Lender interface {
-	// Lend opens the file with that digest if the minion may have it now. For an unknown digest it gives fs.ErrNotExist.
-	Lend(id, digest string) (*os.File, error)
-}
-
-func (s minionService) openFile(id, digest string) (*os.File, error) {
-	if file, err := s.parts.Artifacts.Blob(digest); err == nil {
-		return file, nil
-	}
-	if lender, lends := s.extension.(Lender); lends {
-		if file, err := lender.Lend(id, digest); !errors.Is(err, fs.ErrNotExist) {
-			return file, err
-		}
-	}
-	return nil, refusal.NoMatch("the master has no file with the digest %.64q", digest)
 }
 
 func (s minionService) Context(ctx context.Context, request *hakubev1.ContextRequest) (*hakubev1.ContextResponse, error) {
@@ -117,6 +79,9 @@ func (s minionService) Mine(_ context.Context, request *hakubev1.MineRequest) (*
 		return nil, err
 	}
 	data, err := value.ToJSON(answers)
+	if limit := wirecall.MaxMessage - 16; len(data) > limit {
+		return nil, refusal.BadInput("the mine's answer takes %d bytes, which exceeds the limit of %d: narrow the target", len(data), limit)
+	}
 	return &hakubev1.MineResponse{ReturnJson: data}, err
 }
 
@@ -142,6 +107,9 @@ func (s minionService) Certificate(ctx context.Context, request *hakubev1.Certif
 	key, err := pki.RequestKey(request.GetCsr())
 	if err != nil {
 		return nil, refusal.BadInput("%w", err)
+	}
+	if who := callerOf(ctx); !s.signings.Allow(who.Fingerprint) {
+		return nil, status.Errorf(codes.Unavailable, "%s asks for certificates too often, and must wait", who.ID)
 	}
 	cert, err := authority.Sign(key, spec, cmp.Or(spec.GetLifetime().AsDuration(), pki.LeafLifetime))
 	if err != nil {

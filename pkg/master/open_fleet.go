@@ -1,7 +1,7 @@
 package master
 
 import (
-	"errors"
+	"context"
 
 	"github.com/hakube/hakube/pkg/fleet"
 	"github.com/hakube/hakube/pkg/internal/broker"
@@ -9,9 +9,7 @@ import (
 )
 
 func (m *Master) openFleet(config Config) (err error) {
-	if m.bus, err = broker.Start(config.BusListen, m.authority, m.parts.Epoch.Record().GetNumber()); err != nil {
-		return err
-	}
+	m.bus = broker.New()
 	m.closers = append(m.closers, m.bus.Close)
 	if m.parts.Fleet, err = fleet.Open(m.parts.Store, m.authority, m.bus); err != nil {
 		return err
@@ -23,5 +21,12 @@ func (m *Master) openFleet(config Config) (err error) {
 	if m.parts.Library, err = view.Open(m.parts.Store, m.parts.Fleet, roots); err != nil {
 		return err
 	}
-	return errors.Join(m.bus.Reports(m.parts.Fleet.Report), m.bus.Admit(m.parts.Fleet.Check))
+	m.parts.Library.Withhold("nats")
+	if err := m.openBus(config.BusListen); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	m.closers = append(m.closers, stop)
+	go m.parts.Fleet.ExpireApplications(ctx)
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials"
 
 	"github.com/hakube/hakube/pkg/internal/wirecall"
 	"github.com/hakube/hakube/pkg/pki"
@@ -12,13 +11,12 @@ import (
 )
 
 func (m *Master) minionServer() *grpc.Server {
-	server := grpc.NewServer(append(connectionOptions(),
-		grpc.Creds(credentials.NewTLS(pki.MasterTLS(m.authority, m.parts.Epoch.Record().GetNumber(), tls.VerifyClientCertIfGiven))),
+	config := pki.MasterTLS(m.authority, m.parts.Epoch.Record().GetNumber(), tls.VerifyClientCertIfGiven)
+	server := grpc.NewServer(append(m.connectionOptions(config),
 		grpc.ChainUnaryInterceptor(m.authenticateCall),
 		grpc.ChainStreamInterceptor(m.authenticateStream),
 	)...)
-	hakubev1.RegisterEnrolmentServiceServer(server, enrolmentService{Master: m})
-	hakubev1.RegisterMinionServiceServer(server, minionService{Master: m})
+	m.registerMinions(server)
 	return server
 }
 
@@ -31,6 +29,7 @@ func (m *Master) operatorServer() *grpc.Server {
 	m.registerInventory(server)
 	m.registerDeployment(server)
 	m.registerSearch(server)
+	m.registerBus(server)
 	m.extension.Register(server)
 	return server
 }

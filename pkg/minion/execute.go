@@ -12,11 +12,8 @@ import (
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
-// maxError keeps a result within a message, with room for its return.
-const (
-	maxError  = 64 << 10
-	maxReturn = wirecall.MaxMessage - 2*maxError
-)
+// maxReturn keeps a result within a message, with room for its error.
+const maxReturn = wirecall.MaxMessage - 2*wirecall.MaxError
 
 // execute runs a job, and gives the work that it put off until its result is stored.
 func (m *minion) execute(ctx context.Context, job *hakubev1.Job) (result *hakubev1.JobResult, afterwards []func(context.Context) error) {
@@ -54,7 +51,7 @@ func (m *minion) execute(ctx context.Context, job *hakubev1.Job) (result *hakube
 		result.Error, result.Refused = cause.Error(), false
 	case err != nil:
 		text := err.Error()
-		result.Error = strings.ToValidUTF8(text[:min(len(text), maxError)], "?")
+		result.Error = strings.ToValidUTF8(text[:min(len(text), wirecall.MaxError)], "?")
 	}
 	return result, afterwards
 }

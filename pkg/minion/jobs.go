@@ -105,6 +105,9 @@ func (j *jobs) start(request *hakubev1.Job) (answer *hakubev1.JobResult) {
 
 func (j *jobs) run(ctx context.Context, started *job, request *hakubev1.Job) {
 	m := j.minion
+	if !started.harmless {
+		m.log.Info("job started", "job", request.GetId(), "call", request.GetCall().GetFunction())
+	}
 	result, afterwards := m.execute(ctx, request)
 	if !started.harmless {
 		data, err := proto.Marshal(result)
@@ -142,6 +145,16 @@ func (j *jobs) forget(id string) {
 	if err := os.Remove(j.minion.folder.path("results", id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		j.minion.log.Warn("cannot remove a result", "job", id, "error", err)
 	}
+}
+
+// result is nil for a job that still runs, or is forgotten.
+func (j *jobs) result(id string) *hakubev1.JobResult {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if known := j.known[id]; known != nil {
+		return known.result
+	}
+	return nil
 }
 
 func (j *jobs) list() (kept, running []string) {

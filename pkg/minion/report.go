@@ -6,8 +6,11 @@ import (
 	"net"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/hakube/hakube/pkg/bus"
 	"github.com/hakube/hakube/pkg/internal/digest"
+	"github.com/hakube/hakube/pkg/pki"
 	"github.com/hakube/hakube/pkg/value"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
@@ -16,15 +19,9 @@ const heartbeatInterval = 15 * time.Second
 
 // report publishes grains and heartbeats until ctx ends. A heartbeat carries
 // the digest of the grains, so the master notices when a report was lost.
-func (m *minion) report(ctx context.Context, addresses []string, resend chan struct{}) {
+func (m *minion) report(ctx context.Context, welcome *hakubev1.Welcome, resend chan struct{}) {
 	failed := func(err error) { m.complain("cannot report over the bus", err) }
-	masterHost, _, _ := net.SplitHostPort(m.address) // masterAddress made it
-	for i, address := range addresses {
-		if host, port, err := net.SplitHostPort(address); err == nil && host == "" {
-			addresses[i] = net.JoinHostPort(masterHost, port)
-		}
-	}
-	reporter, err := bus.Dial(m.link.id, addresses, m.link.tls, func() { signal(resend) }, failed)
+	reporter, err := m.dialBus(welcome, func() { signal(resend) }, failed)
 	if err != nil {
 		failed(err)
 		return
@@ -33,7 +30,8 @@ func (m *minion) report(ctx context.Context, addresses []string, resend chan str
 
 	beats := time.NewTicker(heartbeatInterval)
 	defer beats.Stop()
-	for sent := ""; ; {
+	turns := rate.NewLimiter(rate.Every(bus.ReportEvery), bus.ReportBurst)
+	for sent := ""; turns.Wait(ctx) == nil; {
 		select {
 		case <-ctx.Done():
 			return
@@ -54,4 +52,24 @@ func (m *minion) report(ctx context.Context, addresses []string, resend chan str
 			failed(err)
 		}
 	}
+}
+
+func (m *minion) dialBus(welcome *hakubev1.Welcome, connected func(), failed func(error)) (*bus.Reporter, error) {
+	masterHost, _, _ := net.SplitHostPort(m.address) // masterAddress made it
+	addresses, config := welcome.GetBusAddresses(), m.link.tls
+	for i, address := range addresses {
+		if host, port, err := net.SplitHostPort(address); err == nil && host == "" {
+			addresses[i] = net.JoinHostPort(masterHost, port)
+		}
+	}
+	if trustPEM := welcome.GetBusTrustPem(); len(trustPEM) > 0 {
+		trust, err := pki.ParseCertificates(trustPEM)
+		if err != nil {
+			return nil, err
+		}
+		// Each external server has its own name, and no epoch.
+		config = config.Clone()
+		config.RootCAs, config.ServerName, config.VerifyConnection = pki.Pool(trust...), "", nil
+	}
+	return bus.Dial(m.link.id, addresses, config, connected, failed)
 }

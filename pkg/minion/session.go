@@ -12,7 +12,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/hakube/hakube/pkg/internal/digest"
 	"github.com/hakube/hakube/pkg/internal/refusal"
 	"github.com/hakube/hakube/pkg/internal/version"
 	"github.com/hakube/hakube/pkg/schema"
@@ -25,6 +27,8 @@ const refusedPause = 30 * time.Second
 type session struct {
 	mu     sync.Mutex
 	stream hakubev1.MinionService_SessionClient
+	// offerAbove is the welcome's.
+	offerAbove int
 }
 
 // send drops a message that it cannot deliver: the master asks again in the next session.
@@ -36,13 +40,16 @@ func (s *session) send(message *hakubev1.SessionRequest) {
 
 // keepSession opens a new session whenever the last one ends, until ctx does.
 func (m *minion) keepSession(ctx context.Context) error {
-	functions, err := advertise(m.registry.Signatures())
+	advertised, err := advertise(m.registry.Signatures())
 	if err != nil {
 		return err
 	}
-	pause := newBackoff(longestPause)
+	functions, pause := digest.Of(advertised), newBackoff(longestPause)
 	for told := (time.Time{}); ; {
-		welcomed, err := m.runSession(ctx, functions)
+		welcomed, err := m.runSession(ctx, &hakubev1.Hello{FunctionsDigest: functions})
+		if !welcomed && refusal.IsBadInput(err) {
+			welcomed, err = m.introduce(ctx)
+		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -93,7 +100,17 @@ func advertise(signatures []schema.Signature) ([]byte, error) {
 	return json.Marshal(bare)
 }
 
-func (m *minion) runSession(ctx context.Context, functions []byte) (welcomed bool, err error) {
+// introduce runs a session with a master that does not know this minion's functions by their digest.
+func (m *minion) introduce(ctx context.Context) (welcomed bool, err error) {
+	advertised, err := advertise(m.registry.Signatures())
+	if err != nil {
+		return false, err
+	}
+	return m.runSession(ctx, &hakubev1.Hello{FunctionsJson: advertised})
+}
+
+// runSession completes a hello that tells of the functions, and opens with it.
+func (m *minion) runSession(ctx context.Context, hello *hakubev1.Hello) (welcomed bool, err error) {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	stream, err := m.link.client.Session(ctx)
@@ -101,14 +118,14 @@ func (m *minion) runSession(ctx context.Context, functions []byte) (welcomed boo
 		return false, err
 	}
 	s := &session{stream: stream}
-	kept, running := m.jobs.list()
-	s.send(&hakubev1.SessionRequest{Message: &hakubev1.SessionRequest_Hello{Hello: &hakubev1.Hello{
-		Instance: m.instance, Version: version.String(), FunctionsJson: functions, KeptJobs: kept, RunningJobs: running,
-	}}})
+	hello.Instance, hello.Version = m.instance, version.String()
+	hello.KeptJobs, hello.RunningJobs = m.jobs.list()
+	s.send(&hakubev1.SessionRequest{Message: &hakubev1.SessionRequest_Hello{Hello: hello}})
 	first, err := stream.Recv()
 	if err != nil {
 		return false, err
 	}
+	s.offerAbove = int(first.GetWelcome().GetOfferAbove())
 	m.mu.Lock()
 	m.session, m.complaints = s, nil
 	m.mu.Unlock()
@@ -127,7 +144,7 @@ func (m *minion) runSession(ctx context.Context, functions []byte) (welcomed boo
 // obey does what the master of a session says, until the session ends.
 func (m *minion) obey(ctx context.Context, s *session, present counterpart, welcome *hakubev1.Welcome) error {
 	resendGrains := make(chan struct{}, 1)
-	go m.report(ctx, welcome.GetBusAddresses(), resendGrains)
+	go m.report(ctx, welcome, resendGrains)
 	for {
 		message, err := s.stream.Recv()
 		if err == nil { // another connection may have met a later master since this one was made
@@ -141,6 +158,10 @@ func (m *minion) obey(ctx context.Context, s *session, present counterpart, welc
 			m.jobs.take(message.Job)
 		case *hakubev1.SessionResponse_Acknowledge:
 			m.jobs.forget(message.Acknowledge)
+		case *hakubev1.SessionResponse_SendResult:
+			if result := m.jobs.result(message.SendResult); result != nil {
+				go s.sendResult(result)
+			}
 		case *hakubev1.SessionResponse_OpenTunnel:
 			go m.link.tunnel(ctx, message.OpenTunnel)
 		case *hakubev1.SessionResponse_Ping:
@@ -155,11 +176,19 @@ func (m *minion) obey(ctx context.Context, s *session, present counterpart, welc
 	}
 }
 
-// sendResult uses the present session, which may be newer than the job's.
+// sendResult uses the present session, which may be newer than the job's. A large result is only offered.
 func (m *minion) sendResult(result *hakubev1.JobResult) {
 	m.mu.Lock()
 	s := m.session
 	m.mu.Unlock()
+	if size := proto.Size(result); s.offerAbove > 0 && size > s.offerAbove {
+		s.send(&hakubev1.SessionRequest{Message: &hakubev1.SessionRequest_Offer{Offer: &hakubev1.Offer{JobId: result.GetJobId(), Size: uint32(size)}}})
+	} else {
+		s.sendResult(result)
+	}
+}
+
+func (s *session) sendResult(result *hakubev1.JobResult) {
 	s.send(&hakubev1.SessionRequest{Message: &hakubev1.SessionRequest_Result{Result: result}})
 }
 

@@ -112,6 +112,7 @@ func (s *Step) attempt(ctx context.Context, entry *hakubev1.StepJob, t task) err
 		return err
 	}
 	t.absorb(entry, result, s.run.renderer.Pillar)
+	shrink(entry, &s.returns)
 	if err := s.putJob(entry); err != nil {
 		return err
 	}

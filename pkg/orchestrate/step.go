@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/hakube/hakube/pkg/fleet"
 	"github.com/hakube/hakube/pkg/internal/view"
 	"github.com/hakube/hakube/pkg/internal/wait"
 	"github.com/hakube/hakube/pkg/schema"
@@ -65,6 +66,8 @@ type Step struct {
 	// after is the nearest earlier step that is not parallel.
 	after *Step
 	done  chan struct{}
+	// returns bounds what its jobs add to the journal.
+	returns fleet.Allowance
 
 	// These are guarded by the run's lock. Jobs and stages are replaced, never changed.
 	record   *hakubev1.Step

@@ -142,6 +142,10 @@ backup:
   interval: 24h
   keep: 7
 
+nats:
+  urls: []
+  route_port: 6222
+
 internal_infra_domain: hakube.internal
 default_batch: 100
 cloud_provider: null

@@ -113,9 +113,16 @@ func grainsReport(grainsJSON string) []byte {
 
 func TestOnTheBusAMinionPublishesOnlyAsItselfAndReadsNothing(t *testing.T) {
 	m := start(t, "web", "web.a.b")
-	denials := make(chan error, 100)
 	p := enrolledPeer(t, m, "web.a")
-	conn := must(p.dialBus(nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { denials <- err })))
+	publishesOnlyAsItself(t, p, m.BusAddress)
+	_, err := p.dialBus(nats.UserInfo("master", ""))
+	refused(t, err, "Authorization Violation")
+}
+
+// publishesOnlyAsItself takes the peer web.a, in a fleet with the minions web and web.a.b.
+func publishesOnlyAsItself(t *testing.T, p *peer, server string) {
+	m, denials := p.master, make(chan error, 100)
+	conn := must(p.dialServer(server, nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { denials <- err })))
 	denied := func(subject string) {
 		t.Helper()
 		select {
@@ -126,7 +133,7 @@ func TestOnTheBusAMinionPublishesOnlyAsItselfAndReadsNothing(t *testing.T) {
 		}
 	}
 	own := bus.Subject("web.a", bus.Grains)
-	others := []string{bus.Subject("web", bus.Grains), bus.Subject("web.a.b", bus.Heartbeat), own + ".more", bus.Events, "$SYS.REQ.USER.AUTH", "$SYS.REQ.SERVER.PING", "_INBOX.x"}
+	others := []string{bus.Subject("web", bus.Grains), bus.Subject("web.a.b", bus.Heartbeat), own + ".more", "hk.event", "$SYS.REQ.USER.AUTH", "$SYS.REQ.SERVER.PING", "_INBOX.x"}
 	for _, subject := range others {
 		hktest.Check(t, conn.Publish(subject, grainsReport(`{"forged": true}`)))
 		denied(subject)
@@ -135,11 +142,9 @@ func TestOnTheBusAMinionPublishesOnlyAsItselfAndReadsNothing(t *testing.T) {
 		must(conn.SubscribeSync(subject))
 		denied(subject)
 	}
-	hktest.Check(t, conn.Publish(own, grainsReport(`{"id": "web", "honest": true}`)))
-	awaitOutput(t, m, "minion show web.a", "honest")
+	hktest.Check(t, conn.Publish(own, grainsReport(`{"id": "web", "honest": true, "via": "`+server+`"}`)))
+	awaitOutput(t, m, "minion show web.a", "honest", server)
 	m.Run("run", "G@forged:true or web and G@honest:true", "test.ping").Exits(3)
-	_, err := p.dialBus(nats.UserInfo("master", ""))
-	refused(t, err, "Authorization Violation")
 }
 
 func TestReportedRolesAndIdsGainNothing(t *testing.T) {

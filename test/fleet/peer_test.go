@@ -88,7 +88,11 @@ func (p *peer) context(client hakubev1.MinionServiceClient) (*hakubev1.JobContex
 }
 
 func (p *peer) dialBus(options ...nats.Option) (*nats.Conn, error) {
-	conn, err := nats.Connect("tls://"+p.master.BusAddress, append(options, nats.Secure(p.tls()), nats.NoReconnect(), nats.Timeout(hktest.Deadline))...)
+	return p.dialServer(p.master.BusAddress, options...)
+}
+
+func (p *peer) dialServer(address string, options ...nats.Option) (*nats.Conn, error) {
+	conn, err := nats.Connect("tls://"+address, append(options, nats.Secure(p.tls()), nats.NoReconnect(), nats.Timeout(hktest.Deadline))...)
 	if err == nil {
 		p.t.Cleanup(conn.Close)
 	}

@@ -1,6 +1,7 @@
 package hktest
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -12,7 +13,7 @@ import (
 	"time"
 )
 
-// Process is a running hkmaster or hkminion.
+// Process is a running program, most often hkmaster or hkminion.
 type Process struct {
 	t              testing.TB
 	cmd            *exec.Cmd
@@ -23,10 +24,17 @@ type Process struct {
 // Start runs one of the two programs, with env added to the environment.
 func Start(t testing.TB, env []string, program string, args ...string) *Process {
 	t.Helper()
-	p := &Process{t: t, cmd: exec.Command(filepath.Join(binDir, program), args...), ended: make(chan struct{})}
-	p.cmd.Env = append(append(os.Environ(), "NOTIFY_SOCKET=", "GORACE=atexit_sleep_ms=0"), env...)
+	cmd := exec.Command(filepath.Join(binDir, program), args...)
+	cmd.Env = append(append(os.Environ(), "NOTIFY_SOCKET=", "GORACE=atexit_sleep_ms=0"), env...)
+	return StartCommand(t, cmd)
+}
+
+// StartCommand runs any program.
+func StartCommand(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
+	p, args := &Process{t: t, cmd: cmd, ended: make(chan struct{})}, cmd.Args[1:]
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	p.cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL})
 	Check(t, p.cmd.Start())
 	go func() {
 		defer close(p.ended)

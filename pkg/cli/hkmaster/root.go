@@ -22,7 +22,7 @@ func Command() *cobra.Command {
 		c.serve(), c.token(), c.minion(), c.role(), c.run(), c.events(),
 		c.orch(), c.status(), c.kubeconfig(), c.artifact(), c.lock(), c.node(),
 	)
-	root.AddCommand(slices.Concat(c.snapshots(), c.certs(), c.backups(), c.proxies(), c.jobs(), c.lints(), c.secrets())...)
+	root.AddCommand(slices.Concat(c.snapshots(), c.certs(), c.backups(), c.proxies(), c.jobs(), c.lints(), c.secrets(), c.buses())...)
 	root.AddCommand(slices.Concat(c.inventories(), c.pages(), c.operators())...)
 	return root
 }

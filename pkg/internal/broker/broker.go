@@ -1,14 +1,13 @@
-// Package broker runs the NATS server inside the master, and is the master's
-// connection to it.
+// Package broker is the master's end of the bus: a NATS server inside it, or
+// its connection to a cluster of them. It also hands the master's events to their followers.
 package broker
 
 import (
-	"crypto/rand"
-	"crypto/tls"
+	"context"
 	"errors"
-	"fmt"
-	"net"
-	"strconv"
+	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,128 +16,111 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/hakube/hakube/pkg/bus"
+	"github.com/hakube/hakube/pkg/internal/pace"
 	"github.com/hakube/hakube/pkg/pki"
 )
 
-const (
-	masterUser = "master"
-	// handshakeSeconds is generous because a whole fleet may connect at once.
-	handshakeSeconds = 20
-)
+// handshakeSeconds is generous because a whole fleet may connect at once.
+const handshakeSeconds = 20
 
-// Broker is a running bus.
+// Fleet says who may use the bus, and takes what they publish.
+type Fleet interface {
+	Check(pki.Identity) error
+	// Report gets the subject's id, which the server has checked against the sender's certificate.
+	Report(id string, kind bus.Kind, data []byte)
+}
+
+// Broker is safe for concurrent use once Embed or Join has returned. Until then only events work.
 type Broker struct {
-	server *server.Server
-	conn   *nats.Conn
-	issuer nkeys.KeyPair
+	followers
 
-	mu sync.Mutex
-	// clients are the server's ids of each minion's connections.
-	clients map[string][]uint64
+	fleet     Fleet
+	addresses []string
+	trustPEM  []byte
+	// issuer signs the permissions of minions, which belong to account.
+	issuer  nkeys.KeyPair
+	account string
+	// disconnect closes a connection, if it is still open and its server can be told.
+	disconnect func(client)
+	// doubt is signalled when a server may hold a connection that it should not.
+	doubt   chan struct{}
+	closers []func()
+
+	reports, connections, warnings pace.Rate
+
+	mu      sync.Mutex
+	clients map[string][]client
 }
 
-// Start listens on address. Minions are refused until Admit is called.
-func Start(address string, fleet *pki.Authority, epoch uint64) (*Broker, error) {
-	issuer, err := nkeys.CreateAccount()
-	if err != nil {
-		return nil, err
+// New makes a broker with no bus yet.
+func New() *Broker {
+	return &Broker{
+		clients: map[string][]client{}, doubt: make(chan struct{}, 1),
+		// These leave room for a minion that keeps to its own limits, and whose messages were held up.
+		reports:     pace.Rate{Every: bus.ReportEvery / 2, Burst: 3 * bus.ReportBurst},
+		connections: pace.Rate{Every: 10 * time.Second, Burst: 30},
+		warnings:    pace.Rate{Every: time.Minute, Burst: 1},
 	}
-	password := rand.Text()
-	options, err := serverOptions(address, pki.MasterTLS(fleet, epoch, tls.RequireAndVerifyClientCert), issuer, password)
-	if err != nil {
-		return nil, err
-	}
-	b := &Broker{issuer: issuer, clients: map[string][]uint64{}}
-	if b.server, err = server.NewServer(options); err != nil {
-		return nil, err
-	}
-	var log fatalLog
-	b.server.SetLogger(&log, false, false)
-	b.server.Start()
-	if err = log.err(); err == nil && !b.server.ReadyForConnections(10*time.Second) {
-		err = errors.New("the server did not start within 10s")
-	}
-	if err == nil {
-		b.conn, err = nats.Connect("", nats.InProcessServer(b.server), nats.UserInfo(masterUser, password), nats.MaxReconnects(-1))
-	}
-	if err != nil {
-		b.server.Shutdown()
-		return nil, fmt.Errorf("cannot start the bus on %s: %w", address, err)
-	}
-	return b, nil
 }
 
-func serverOptions(address string, config *tls.Config, issuer nkeys.KeyPair, password string) (*server.Options, error) {
-	host, portText, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, err
-	}
-	port, err := strconv.Atoi(portText)
-	if err != nil {
-		return nil, fmt.Errorf("address %s: the port is not a number", address)
-	}
-	if port == 0 {
-		port = server.RANDOM_PORT
-	}
-	issuerKey, err := issuer.PublicKey()
-	if err != nil {
-		return nil, err
-	}
-	return &server.Options{
-		Host:           host,
-		Port:           port,
-		NoSigs:         true,
-		MaxPayload:     bus.MaxPayload,
-		TLSConfig:      config,
-		TLSTimeout:     handshakeSeconds,
-		AuthTimeout:    handshakeSeconds,
-		Users:          []*server.User{{Username: masterUser, Password: password}},
-		AuthCallout:    &server.AuthCallout{Issuer: issuerKey, AuthUsers: []string{masterUser}, Account: server.DEFAULT_GLOBAL_ACCOUNT},
-		NoSublistCache: true,
-	}, nil
-}
+// Addresses are where minions reach the bus, as HOST:PORT.
+func (b *Broker) Addresses() []string { return b.addresses }
 
-// Address is where the server listens.
-func (b *Broker) Address() string { return b.server.Addr().String() }
+// Address is the same, for a person.
+func (b *Broker) Address() string { return strings.Join(b.addresses, ",") }
 
-// Reports hands on what minions publish. The id is the subject's, which the
-// server has checked against the sender's certificate.
-func (b *Broker) Reports(handle func(id string, kind bus.Kind, data []byte)) error {
-	_, err := b.conn.Subscribe(bus.AllMinions, func(m *nats.Msg) {
-		if id, kind, ok := bus.ParseSubject(m.Subject); ok {
-			handle(id, kind, m.Data)
-		}
+// TrustPEM verifies external servers. It is nil for the embedded one, which has the master's certificate.
+func (b *Broker) TrustPEM() []byte { return b.trustPEM }
+
+// listen subscribes to reports first, so that none of an admitted minion is missed.
+func (b *Broker) listen(conn *nats.Conn) error {
+	_, err := conn.Subscribe(bus.AllMinions, b.takeReport)
+	_, calloutErr := conn.Subscribe(server.AuthCalloutSubject, func(m *nats.Msg) {
+		go func() {
+			answer, err := b.answer(string(m.Data))
+			if err == nil {
+				err = m.Respond([]byte(answer))
+			}
+			if err != nil && !conn.IsClosed() {
+				b.warn("cannot answer the bus's auth callout", "error", err)
+			}
+		}()
 	})
-	return err
+	return errors.Join(err, calloutErr)
 }
 
-// Close stops the server.
+// takeReport hangs up on a flood, which would otherwise crowd out the reports of others.
+func (b *Broker) takeReport(m *nats.Msg) {
+	id, kind, ok := bus.ParseSubject(m.Subject)
+	if ok && b.reports.Allow(id) {
+		b.fleet.Report(id, kind, m.Data)
+	} else if ok && b.hangUp(id) {
+		slog.Warn("a minion reports too often, and is put off the bus for a while", "minion", id)
+	}
+}
+
+// warn logs each text at most once a minute.
+func (b *Broker) warn(text string, args ...any) {
+	if b.warnings.Allow(text) {
+		slog.Warn(text, args...)
+	}
+}
+
+func (b *Broker) onError(_ *nats.Conn, _ *nats.Subscription, err error) {
+	b.warn("trouble on the bus", "error", err)
+}
+
+// run starts work that Close ends and waits for.
+func (b *Broker) run(work func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var working sync.WaitGroup
+	working.Go(func() { work(ctx) })
+	b.closers = append(b.closers, working.Wait, stop)
+}
+
+// Close leaves the bus, and stops the embedded server.
 func (b *Broker) Close() {
-	b.conn.Close()
-	b.server.Shutdown()
-	b.server.WaitForShutdown()
+	for _, closePart := range slices.Backward(b.closers) {
+		closePart()
+	}
 }
-
-// fatalLog keeps the error with which the server gave up starting.
-type fatalLog struct {
-	mu    sync.Mutex
-	fatal error
-}
-
-func (l *fatalLog) Fatalf(format string, args ...any) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.fatal = fmt.Errorf(format, args...)
-}
-
-func (l *fatalLog) err() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.fatal
-}
-
-func (*fatalLog) Noticef(string, ...any) {}
-func (*fatalLog) Warnf(string, ...any)   {}
-func (*fatalLog) Errorf(string, ...any)  {}
-func (*fatalLog) Debugf(string, ...any)  {}
-func (*fatalLog) Tracef(string, ...any)  {}

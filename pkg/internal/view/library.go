@@ -44,6 +44,7 @@ type Library struct {
 	roots     Roots
 	templates jinja.Cache
 	withheld  []string
+	blobs     sharedBlobs
 
 	mu      sync.Mutex
 	recent  []*bundle
@@ -181,12 +182,12 @@ func (l *Library) Edited(input *hakubev1.RunInput) bool {
 	return err != nil || files.tree.digest != input.GetTreeDigest() || files.pillar.digest != input.GetPillarTreeDigest()
 }
 
-// Blob gives a state tree or a cluster map, and never a pillar tree.
+// Blob gives a state tree or a cluster map, and never a pillar tree. It is shared, and must not be changed.
 func (l *Library) Blob(sum string) ([]byte, error) {
 	if b := l.recentTree(sum); b != nil {
 		return b.data, nil
 	}
-	return l.store.Bytes(store.Blobs, sum)
+	return l.blobs.get(sum, func() ([]byte, error) { return l.store.Bytes(store.Blobs, sum) })
 }
 
 func (l *Library) recentTree(sum string) *bundle {

@@ -59,14 +59,13 @@ func (v *View) Context(id, function string) (*hakubev1.JobContext, error) {
 	if err != nil {
 		return nil, refusal.BadInput("the pillar does not render: %w", err)
 	}
-	data = without(data, v.withheld)
+	withhold(data, v.withheld)
 	context.TreeDigest, context.MapDigest, context.Decrypted = files.tree.digest, v.MapDigest, secret.Decrypted(data)
 	context.PillarJson, err = value.ToJSON(data)
 	return context, err
 }
 
-func without(pillar *value.Dict, keys []string) *value.Dict {
-	pillar = pillar.Clone()
+func withhold(pillar *value.Dict, keys []string) {
 	for _, key := range keys {
 		inner := pillar
 		parts := strings.Split(key, ":")
@@ -78,7 +77,6 @@ func without(pillar *value.Dict, keys []string) *value.Dict {
 			inner.Delete(parts[len(parts)-1])
 		}
 	}
-	return pillar
 }
 
 func usesFiles(function string) bool {

@@ -12,6 +12,9 @@ import (
 // MaxMessage is the most that either daemon takes in one gRPC message.
 const MaxMessage = 8 << 20
 
+// MaxError is the most of a job's error that is kept.
+const MaxError = 64 << 10
+
 // New encodes a call. Its numbers and booleans keep the text with which they were typed.
 func New(function string, args []value.Value, kwargs *value.Dict) (call *hakubev1.Call, err error) {
 	call = &hakubev1.Call{Function: function}

@@ -14,7 +14,7 @@ var headings = []string{
 	"network", "proxy", "containerd", "images", "artifacts", "addons",
 	"dex", "machine", "machine:time", "machine:container_disk", "machine:firewall", "paths",
 	"reboot", "reboot:window", "update", "update:hooks", "update:drain",
-	"cluster", "backup", "certificates",
+	"cluster", "backup", "certificates", "nats",
 }
 
 // checkHeadings finds the headings that have displaced their defaults, where

@@ -101,7 +101,7 @@ var clusterWide = []string{
 	"kubernetes:version", "etcd:version", "etcd:masters", "etcd:token", "api", "ingress", "internal_infra_domain", "default_batch", "cloud_provider",
 	"network:pod_cidr", "network:service_cidr", "network:node_cidr", "network:dns_domain", "network:plugin", "network:upstream_dns",
 	"containerd:version", "containerd:runc_version", "containerd:cni_version", "images", "artifacts", "addons",
-	"update:force", "update:packages", "update:target", "cluster", "etcd:snapshots", "backup", "certificates", "reactor", "dex",
+	"update:force", "update:packages", "update:target", "cluster", "etcd:snapshots", "backup", "certificates", "reactor", "dex", "nats",
 }
 
 // Strays reports the cluster-wide keys that a minion's pillar sets otherwise

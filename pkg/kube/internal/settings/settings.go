@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hakube/hakube/pkg/internal/broker"
 	"github.com/hakube/hakube/pkg/react"
 	"github.com/hakube/hakube/pkg/schema"
 	"github.com/hakube/hakube/pkg/value"
@@ -38,6 +39,8 @@ type Settings struct {
 	DefaultBatch Batch        `arg:"default_batch"`
 	// CloudProvider is empty, or one of OpenStack, VSphere and External.
 	CloudProvider string `arg:"cloud_provider"`
+	// NATS is read by the master when it starts.
+	NATS broker.Settings `arg:"nats"`
 	// Others are the user's own keys.
 	Others *value.Dict `arg:",extra"`
 

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/hakube/hakube/pkg/fleet"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
@@ -34,6 +35,8 @@ type job struct {
 	ended chan struct{}
 	// killing lets one operator kill it at a time.
 	killing sync.Mutex
+	// recorded bounds the file.
+	recorded fleet.Allowance
 
 	mu     sync.Mutex
 	record *hakubev1.JobRecord

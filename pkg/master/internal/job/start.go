@@ -41,8 +41,8 @@ func (d *Desk) Start(order Order) (*hakubev1.JobRecord, error) {
 // Attend starts a job for an operator who waits for it. The results are as the
 // minions gave them, secrets included, and end once the record is complete. When
 // ctx ends, the job starts on no more minions.
-func (d *Desk) Attend(ctx context.Context, order Order) (*hakubev1.JobRecord, <-chan *hakubev1.MinionResult, error) {
-	c := &call{Order: order, operator: ctx, live: make(chan *hakubev1.MinionResult, len(order.Chosen.IDs)+len(order.Chosen.Faults))}
+func (d *Desk) Attend(ctx context.Context, order Order) (*hakubev1.JobRecord, *Results, error) {
+	c := &call{Order: order, operator: ctx, live: newResults(len(order.Chosen.IDs) + len(order.Chosen.Faults))}
 	record, err := d.start(c)
 	return record, c.live, err
 }
@@ -53,7 +53,7 @@ type call struct {
 	Order
 	operator context.Context
 	// live is nil if no operator waits.
-	live      chan *hakubev1.MinionResult
+	live      *Results
 	abandoned atomic.Bool
 }
 
@@ -109,13 +109,13 @@ func (c *call) run() {
 		return c.desk.ctx.Err() == nil
 	})
 	if c.end(c.abandoned.Load()); c.live != nil && c.desk.ctx.Err() == nil {
-		close(c.live)
+		close(c.live.queue)
 	}
 }
 
 func (c *call) report(id string, result *hakubev1.JobResult, sent bool) {
-	if result.Error = strings.ToValidUTF8(result.GetError(), "?"); c.live != nil {
-		c.live <- &hakubev1.MinionResult{Minion: id, Result: result}
+	if result.Error = strings.ToValidUTF8(result.GetError(), "?"); c.live != nil && c.operator.Err() == nil {
+		c.live.add(id, result)
 	}
 	if sent {
 		result = redact(result, c.Request.GetCall().GetFunction(), c.View, id, c.Kwargs)
@@ -125,6 +125,7 @@ func (c *call) report(id string, result *hakubev1.JobResult, sent bool) {
 
 // keep records a result, and only then lets the minion forget it.
 func (j *job) keep(id string, result *hakubev1.JobResult, sent bool) {
+	result = within(&j.recorded, result)
 	_ = j.add(&hakubev1.JobEntry{Result: &hakubev1.MinionResult{Minion: id, Result: result}}) // end meets the same error, and logs it
 	if sent {
 		j.desk.fleet.Acknowledge(id, j.id)

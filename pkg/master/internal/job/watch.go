@@ -11,8 +11,8 @@ import (
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
-// ResultsPerMessage is in bytes; results that are ready together travel together.
-const ResultsPerMessage = 1 << 20
+// resultsPerMessage is in bytes; results that are ready together travel together.
+const resultsPerMessage = 1 << 20
 
 // snapshot is a job at one moment.
 type snapshot struct {
@@ -73,7 +73,7 @@ func (j *job) sendResults(from, to int64, send func(*hakubev1.WatchJobResponse) 
 	}
 	_, err := j.file.read(from, to, func(entry *hakubev1.JobEntry) error {
 		if result := entry.GetResult(); result != nil {
-			if ready, size = append(ready, result), size+proto.Size(result); size > ResultsPerMessage {
+			if ready, size = append(ready, result), size+proto.Size(result); size > resultsPerMessage {
 				return flush()
 			}
 		}
