@@ -65,7 +65,7 @@ func (s minionService) Tunnel(stream hakubev1.MinionService_TunnelServer) error 
 }
 
 func (s minionService) Context(ctx context.Context, request *hakubev1.ContextRequest) (*hakubev1.ContextResponse, error) {
-	jobContext, err := s.parts.Library.Now().Context(callerOf(ctx).ID, request.GetFunction())
+	jobContext, err := s.parts.Library.Now(callerOf(ctx).ID).Context(callerOf(ctx).ID, request.GetFunction())
 	return &hakubev1.ContextResponse{Context: jobContext}, err
 }
 
@@ -92,7 +92,7 @@ func (s minionService) Certificate(ctx context.Context, request *hakubev1.Certif
 	if sign {
 		jobID = ""
 	}
-	v, err := s.engine.ViewOf(jobID)
+	v, err := s.engine.ViewOf(jobID, callerOf(ctx).ID)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hakube/hakube/pkg/internal/delta"
 	"github.com/hakube/hakube/pkg/internal/digest"
+	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
 // cacheAge is how long a file stays once newer ones arrive.
@@ -19,7 +21,9 @@ const cacheAge = 24 * time.Hour
 type cache[T any] struct {
 	link  *link
 	parse func([]byte) (T, error)
-	last  atomic.Pointer[cached[T]]
+	// derived tells that the master can describe one by its changes from the last.
+	derived bool
+	last    atomic.Pointer[cached[T]]
 }
 
 type cached[T any] struct {
@@ -28,10 +32,13 @@ type cached[T any] struct {
 }
 
 func (c *cache[T]) get(ctx context.Context, sum string) (document T, err error) {
+	var base string
 	if last := c.last.Load(); last != nil && last.digest == sum {
 		return last.document, nil
+	} else if last != nil && c.derived {
+		base = last.digest
 	}
-	data, err := c.link.readThrough(ctx, sum)
+	data, err := c.link.readThrough(ctx, sum, base)
 	if err != nil {
 		return document, err
 	}
@@ -43,16 +50,20 @@ func (c *cache[T]) get(ctx context.Context, sum string) (document T, err error) 
 
 // readThrough does not sync what it keeps, and ignores a disk that takes
 // nothing: a file is checked against its name, and can be fetched again.
-func (l *link) readThrough(ctx context.Context, sum string) ([]byte, error) {
+func (l *link) readThrough(ctx context.Context, sum, base string) ([]byte, error) {
 	if !digest.Valid(sum) {
 		return nil, fmt.Errorf("%q is not a digest", sum)
 	}
 	if data, err := os.ReadFile(l.folder.path("cache", sum)); err == nil && digest.Of(data) == sum {
 		return data, nil
 	}
-	var fetched bytes.Buffer
-	if err := fetch(ctx, l.client, sum, &fetched); err != nil {
-		return nil, err
+	data, made := l.derive(ctx, sum, base)
+	if !made {
+		var fetched bytes.Buffer
+		if err := fetch(ctx, l.client, sum, &fetched); err != nil {
+			return nil, err
+		}
+		data = fetched.Bytes()
 	}
 	files, _ := os.ReadDir(l.folder.path("cache"))
 	for _, file := range files {
@@ -60,6 +71,23 @@ func (l *link) readThrough(ctx context.Context, sum string) ([]byte, error) {
 			_ = os.Remove(l.folder.path("cache", file.Name()))
 		}
 	}
-	_ = os.WriteFile(l.folder.path("cache", sum), fetched.Bytes(), 0o600)
-	return fetched.Bytes(), nil
+	_ = os.WriteFile(l.folder.path("cache", sum), data, 0o600)
+	return data, nil
+}
+
+// derive makes a map from an earlier one. Whatever keeps it from that, the whole can still be fetched.
+func (l *link) derive(ctx context.Context, sum, base string) (data []byte, made bool) {
+	if base == "" {
+		return nil, false
+	}
+	earlier, err := os.ReadFile(l.folder.path("cache", base))
+	if err != nil {
+		return nil, false
+	}
+	changes, err := l.client.MapChanges(ctx, &hakubev1.MapChangesRequest{Base: base, Digest: sum})
+	if err != nil {
+		return nil, false
+	}
+	data, err = delta.Apply(earlier, changes.GetPieces())
+	return data, err == nil && digest.Of(data) == sum
 }

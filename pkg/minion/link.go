@@ -53,6 +53,7 @@ func newLink(config Config, who identity) (l *link, err error) {
 	}
 	l.client = hakubev1.NewMinionServiceClient(l.conn)
 	l.trees.link, l.trees.parse = l, tree.Unpack
+	l.maps.derived = true
 	l.maps.link, l.maps.parse = l, func(data []byte) (*hakubev1.ClusterMap, error) {
 		cluster := new(hakubev1.ClusterMap)
 		return cluster, proto.Unmarshal(data, cluster)

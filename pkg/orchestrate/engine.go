@@ -190,9 +190,10 @@ func (e *Engine) Awaits(minion, jobID string) bool {
 }
 
 // ViewOf gives the view under which a job runs: its run's, or the present one.
-func (e *Engine) ViewOf(jobID string) (*view.View, error) {
+// If ids are given, it has no other members.
+func (e *Engine) ViewOf(jobID string, only ...string) (*view.View, error) {
 	if r := e.activeRun(fleet.JobOwner(jobID)); r != nil {
-		return r.view()
+		return r.view(only...)
 	}
-	return e.options.Library.Now(), nil
+	return e.options.Library.Now(only...), nil
 }

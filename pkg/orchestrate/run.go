@@ -61,11 +61,11 @@ func (r *run) header() *hakubev1.Run {
 	return proto.CloneOf(r.record)
 }
 
-func (r *run) view() (*view.View, error) {
+func (r *run) view(only ...string) (*view.View, error) {
 	r.mu.Lock()
 	plan := r.input.GetPlan()
 	r.mu.Unlock()
-	v, err := r.engine.options.Library.With(r.files, plan)
+	v, err := r.engine.options.Library.With(r.files, plan, only...)
 	if err == nil {
 		r.engine.noteMap(v.Cluster, v.MapDigest)
 	}

@@ -35,14 +35,14 @@ func parse(text string) *value.Dict {
 type cluster struct {
 	*hakubev1.ClusterMap
 	pillar *value.Dict
-	t      *testing.T
+	t      testing.TB
 }
 
 // planned lays the pillars over the defaults, and plans a machine for each id.
 // The letters before an id's number give its roles: m for master, w for worker,
 // e for etcd and l for balancer. With a b it comes bare, without containerd and
 // the like; with an r it has no resolver.
-func planned(t *testing.T, ids string, pillars ...string) cluster {
+func planned(t testing.TB, ids string, pillars ...string) cluster {
 	t.Helper()
 	c := cluster{pillar: parse(string(must(fs.ReadFile(hakube.Tree(), "hakube/defaults.yaml")))), t: t}
 	for _, text := range pillars {
@@ -87,7 +87,7 @@ type node struct {
 	states []*sls.State
 	// files are the contents of the files that states write, by path.
 	files map[string]string
-	t     *testing.T
+	t     testing.TB
 }
 
 func (c cluster) env(id string) *state.Env {
@@ -121,7 +121,7 @@ func (c cluster) render(id string, names ...string) node {
 	return n
 }
 
-func content(t *testing.T, renderer *sls.Renderer, s *sls.State) string {
+func content(t testing.TB, renderer *sls.Renderer, s *sls.State) string {
 	t.Helper()
 	var args struct {
 		Source   string      `arg:"source"`
@@ -182,7 +182,7 @@ func (n node) flag(program, name string) (values []string) {
 	return values
 }
 
-func want(t *testing.T, what string, got any, wanted string) {
+func want(t testing.TB, what string, got any, wanted string) {
 	t.Helper()
 	if text := fmt.Sprint(got); text != wanted {
 		t.Errorf("%s: got %s, want %s", what, text, wanted)

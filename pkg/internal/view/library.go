@@ -45,11 +45,15 @@ type Library struct {
 	templates jinja.Cache
 	withheld  []string
 	blobs     sharedBlobs
+	changes   mapChanges
 
 	mu      sync.Mutex
 	recent  []*bundle
 	applied *hakubev1.RunInput
 	cluster *hakubev1.ClusterMap
+	// planned is the map last viewed that was not the committed one.
+	planned       *hakubev1.ClusterMap
+	plannedDigest string
 }
 
 // Open loads what an operator last applied.
@@ -79,8 +83,9 @@ func (l *Library) Cluster() (cluster *hakubev1.ClusterMap, mapDigest string) {
 }
 
 // Now views the files as they are on disk, read when first needed, with the
-// committed map and roles.
-func (l *Library) Now() *View {
+// committed map and roles. If ids are given, the view has no other members, and so
+// costs the same in a fleet of any size.
+func (l *Library) Now(only ...string) *View {
 	read := sync.OnceValues(func() (*Files, error) { return l.Read("") })
 	return l.committed(func() (*Files, error) {
 		files, err := read()
@@ -88,7 +93,7 @@ func (l *Library) Now() *View {
 			l.keepTree(files.tree) // again, since a long batch may outlast many edits
 		}
 		return files, err
-	})
+	}, only...)
 }
 
 // LastApplied views the files that an operator last applied, read when first
@@ -98,14 +103,14 @@ func (l *Library) LastApplied() *View {
 }
 
 // With views files under plan, or with the committed map and roles if plan is
-// nil. Minions that a plan does not know are left out.
-func (l *Library) With(files *Files, plan *hakubev1.RunPlan) (*View, error) {
-	v := l.committed(func() (*Files, error) { return files, nil })
+// nil. Minions that a plan does not know are left out. only is as for Now.
+func (l *Library) With(files *Files, plan *hakubev1.RunPlan, only ...string) (*View, error) {
+	v := l.committed(func() (*Files, error) { return files, nil }, only...)
 	if plan == nil {
 		return v, nil
 	}
 	if plan.GetMapDigest() != v.MapDigest {
-		cluster, err := l.loadMap(plan.GetMapDigest())
+		cluster, err := l.plannedMap(plan.GetMapDigest())
 		if err != nil {
 			return nil, err
 		}
@@ -118,8 +123,30 @@ func (l *Library) With(files *Files, plan *hakubev1.RunPlan) (*View, error) {
 	return v, nil
 }
 
-func (l *Library) committed(files func() (*Files, error)) *View {
-	v := &View{Members: l.fleet.Members(), Files: files, withheld: l.withheld}
+func (l *Library) plannedMap(sum string) (*hakubev1.ClusterMap, error) {
+	l.mu.Lock()
+	cluster, known := l.planned, l.planned != nil && l.plannedDigest == sum
+	l.mu.Unlock()
+	if known {
+		return cluster, nil
+	}
+	cluster, err := l.loadMap(sum)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.planned, l.plannedDigest = cluster, sum
+	return cluster, err
+}
+
+func (l *Library) committed(files func() (*Files, error), only ...string) *View {
+	v := &View{Files: files, withheld: l.withheld}
+	if len(only) == 0 {
+		v.Members = l.fleet.Members()
+	}
+	for _, id := range slices.Sorted(slices.Values(only)) {
+		if m, accepted := l.fleet.Member(id); accepted {
+			v.Members = append(v.Members, m)
+		}
+	}
 	v.Cluster, v.MapDigest = l.Cluster()
 	return v
 }

@@ -1401,6 +1401,164 @@ func (x *FetchResponse) GetData() []byte {
 	return nil
 }
 
+type MapChangesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The digests of the map that the minion has, and of the one that it needs.
+	Base          string `protobuf:"bytes,1,opt,name=base,proto3" json:"base,omitempty"`
+	Digest        string `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MapChangesRequest) Reset() {
+	*x = MapChangesRequest{}
+	mi := &file_hakube_v1_minion_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MapChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MapChangesRequest) ProtoMessage() {}
+
+func (x *MapChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_minion_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MapChangesRequest.ProtoReflect.Descriptor instead.
+func (*MapChangesRequest) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *MapChangesRequest) GetBase() string {
+	if x != nil {
+		return x.Base
+	}
+	return ""
+}
+
+func (x *MapChangesRequest) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+type MapChangesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Pieces        []*MapPiece            `protobuf:"bytes,1,rep,name=pieces,proto3" json:"pieces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MapChangesResponse) Reset() {
+	*x = MapChangesResponse{}
+	mi := &file_hakube_v1_minion_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MapChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MapChangesResponse) ProtoMessage() {}
+
+func (x *MapChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_minion_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MapChangesResponse.ProtoReflect.Descriptor instead.
+func (*MapChangesResponse) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *MapChangesResponse) GetPieces() []*MapPiece {
+	if x != nil {
+		return x.Pieces
+	}
+	return nil
+}
+
+// MapPiece is a range of the base's bytes, and the new bytes that follow it.
+type MapPiece struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Offset        uint64                 `protobuf:"varint,1,opt,name=offset,proto3" json:"offset,omitempty"`
+	Length        uint64                 `protobuf:"varint,2,opt,name=length,proto3" json:"length,omitempty"`
+	Added         []byte                 `protobuf:"bytes,3,opt,name=added,proto3" json:"added,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MapPiece) Reset() {
+	*x = MapPiece{}
+	mi := &file_hakube_v1_minion_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MapPiece) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MapPiece) ProtoMessage() {}
+
+func (x *MapPiece) ProtoReflect() protoreflect.Message {
+	mi := &file_hakube_v1_minion_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MapPiece.ProtoReflect.Descriptor instead.
+func (*MapPiece) Descriptor() ([]byte, []int) {
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *MapPiece) GetOffset() uint64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *MapPiece) GetLength() uint64 {
+	if x != nil {
+		return x.Length
+	}
+	return 0
+}
+
+func (x *MapPiece) GetAdded() []byte {
+	if x != nil {
+		return x.Added
+	}
+	return nil
+}
+
 type ContextRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Function      string                 `protobuf:"bytes,1,opt,name=function,proto3" json:"function,omitempty"`
@@ -1410,7 +1568,7 @@ type ContextRequest struct {
 
 func (x *ContextRequest) Reset() {
 	*x = ContextRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[18]
+	mi := &file_hakube_v1_minion_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1422,7 +1580,7 @@ func (x *ContextRequest) String() string {
 func (*ContextRequest) ProtoMessage() {}
 
 func (x *ContextRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[18]
+	mi := &file_hakube_v1_minion_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1435,7 +1593,7 @@ func (x *ContextRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContextRequest.ProtoReflect.Descriptor instead.
 func (*ContextRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{18}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ContextRequest) GetFunction() string {
@@ -1454,7 +1612,7 @@ type ContextResponse struct {
 
 func (x *ContextResponse) Reset() {
 	*x = ContextResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[19]
+	mi := &file_hakube_v1_minion_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1466,7 +1624,7 @@ func (x *ContextResponse) String() string {
 func (*ContextResponse) ProtoMessage() {}
 
 func (x *ContextResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[19]
+	mi := &file_hakube_v1_minion_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1479,7 +1637,7 @@ func (x *ContextResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ContextResponse.ProtoReflect.Descriptor instead.
 func (*ContextResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{19}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ContextResponse) GetContext() *JobContext {
@@ -1502,7 +1660,7 @@ type MineRequest struct {
 
 func (x *MineRequest) Reset() {
 	*x = MineRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[20]
+	mi := &file_hakube_v1_minion_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1514,7 +1672,7 @@ func (x *MineRequest) String() string {
 func (*MineRequest) ProtoMessage() {}
 
 func (x *MineRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[20]
+	mi := &file_hakube_v1_minion_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1527,7 +1685,7 @@ func (x *MineRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MineRequest.ProtoReflect.Descriptor instead.
 func (*MineRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{20}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *MineRequest) GetJobId() string {
@@ -1567,7 +1725,7 @@ type MineResponse struct {
 
 func (x *MineResponse) Reset() {
 	*x = MineResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[21]
+	mi := &file_hakube_v1_minion_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1579,7 +1737,7 @@ func (x *MineResponse) String() string {
 func (*MineResponse) ProtoMessage() {}
 
 func (x *MineResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[21]
+	mi := &file_hakube_v1_minion_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1592,7 +1750,7 @@ func (x *MineResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MineResponse.ProtoReflect.Descriptor instead.
 func (*MineResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{21}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *MineResponse) GetReturnJson() []byte {
@@ -1614,7 +1772,7 @@ type CertificateRequest struct {
 
 func (x *CertificateRequest) Reset() {
 	*x = CertificateRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[22]
+	mi := &file_hakube_v1_minion_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1626,7 +1784,7 @@ func (x *CertificateRequest) String() string {
 func (*CertificateRequest) ProtoMessage() {}
 
 func (x *CertificateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[22]
+	mi := &file_hakube_v1_minion_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1639,7 +1797,7 @@ func (x *CertificateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CertificateRequest.ProtoReflect.Descriptor instead.
 func (*CertificateRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{22}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *CertificateRequest) GetJobId() string {
@@ -1675,7 +1833,7 @@ type CertificateResponse struct {
 
 func (x *CertificateResponse) Reset() {
 	*x = CertificateResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[23]
+	mi := &file_hakube_v1_minion_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1687,7 +1845,7 @@ func (x *CertificateResponse) String() string {
 func (*CertificateResponse) ProtoMessage() {}
 
 func (x *CertificateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[23]
+	mi := &file_hakube_v1_minion_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1700,7 +1858,7 @@ func (x *CertificateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CertificateResponse.ProtoReflect.Descriptor instead.
 func (*CertificateResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{23}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *CertificateResponse) GetSpec() *CertificateSpec {
@@ -1741,7 +1899,7 @@ type CertificateSpec struct {
 
 func (x *CertificateSpec) Reset() {
 	*x = CertificateSpec{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[24]
+	mi := &file_hakube_v1_minion_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1753,7 +1911,7 @@ func (x *CertificateSpec) String() string {
 func (*CertificateSpec) ProtoMessage() {}
 
 func (x *CertificateSpec) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[24]
+	mi := &file_hakube_v1_minion_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1766,7 +1924,7 @@ func (x *CertificateSpec) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CertificateSpec.ProtoReflect.Descriptor instead.
 func (*CertificateSpec) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{24}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *CertificateSpec) GetCommonName() string {
@@ -1820,7 +1978,7 @@ type SecretRequest struct {
 
 func (x *SecretRequest) Reset() {
 	*x = SecretRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[25]
+	mi := &file_hakube_v1_minion_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1832,7 +1990,7 @@ func (x *SecretRequest) String() string {
 func (*SecretRequest) ProtoMessage() {}
 
 func (x *SecretRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[25]
+	mi := &file_hakube_v1_minion_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1845,7 +2003,7 @@ func (x *SecretRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SecretRequest.ProtoReflect.Descriptor instead.
 func (*SecretRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{25}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SecretRequest) GetName() string {
@@ -1864,7 +2022,7 @@ type SecretResponse struct {
 
 func (x *SecretResponse) Reset() {
 	*x = SecretResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[26]
+	mi := &file_hakube_v1_minion_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1876,7 +2034,7 @@ func (x *SecretResponse) String() string {
 func (*SecretResponse) ProtoMessage() {}
 
 func (x *SecretResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[26]
+	mi := &file_hakube_v1_minion_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1889,7 +2047,7 @@ func (x *SecretResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SecretResponse.ProtoReflect.Descriptor instead.
 func (*SecretResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{26}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *SecretResponse) GetData() []byte {
@@ -1908,7 +2066,7 @@ type PermitRequest struct {
 
 func (x *PermitRequest) Reset() {
 	*x = PermitRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[27]
+	mi := &file_hakube_v1_minion_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1920,7 +2078,7 @@ func (x *PermitRequest) String() string {
 func (*PermitRequest) ProtoMessage() {}
 
 func (x *PermitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[27]
+	mi := &file_hakube_v1_minion_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1933,7 +2091,7 @@ func (x *PermitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PermitRequest.ProtoReflect.Descriptor instead.
 func (*PermitRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{27}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *PermitRequest) GetService() string {
@@ -1951,7 +2109,7 @@ type PermitResponse struct {
 
 func (x *PermitResponse) Reset() {
 	*x = PermitResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[28]
+	mi := &file_hakube_v1_minion_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1963,7 +2121,7 @@ func (x *PermitResponse) String() string {
 func (*PermitResponse) ProtoMessage() {}
 
 func (x *PermitResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[28]
+	mi := &file_hakube_v1_minion_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1976,7 +2134,7 @@ func (x *PermitResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PermitResponse.ProtoReflect.Descriptor instead.
 func (*PermitResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{28}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{31}
 }
 
 type RebootRequest struct {
@@ -1995,7 +2153,7 @@ type RebootRequest struct {
 
 func (x *RebootRequest) Reset() {
 	*x = RebootRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[29]
+	mi := &file_hakube_v1_minion_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2007,7 +2165,7 @@ func (x *RebootRequest) String() string {
 func (*RebootRequest) ProtoMessage() {}
 
 func (x *RebootRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[29]
+	mi := &file_hakube_v1_minion_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2020,7 +2178,7 @@ func (x *RebootRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebootRequest.ProtoReflect.Descriptor instead.
 func (*RebootRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{29}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *RebootRequest) GetBootId() string {
@@ -2065,7 +2223,7 @@ type RebootResponse struct {
 
 func (x *RebootResponse) Reset() {
 	*x = RebootResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[30]
+	mi := &file_hakube_v1_minion_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2077,7 +2235,7 @@ func (x *RebootResponse) String() string {
 func (*RebootResponse) ProtoMessage() {}
 
 func (x *RebootResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[30]
+	mi := &file_hakube_v1_minion_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2090,7 +2248,7 @@ func (x *RebootResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RebootResponse.ProtoReflect.Descriptor instead.
 func (*RebootResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{30}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *RebootResponse) GetNow() bool {
@@ -2124,7 +2282,7 @@ type SupersededRequest struct {
 
 func (x *SupersededRequest) Reset() {
 	*x = SupersededRequest{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[31]
+	mi := &file_hakube_v1_minion_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2136,7 +2294,7 @@ func (x *SupersededRequest) String() string {
 func (*SupersededRequest) ProtoMessage() {}
 
 func (x *SupersededRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[31]
+	mi := &file_hakube_v1_minion_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2149,7 +2307,7 @@ func (x *SupersededRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SupersededRequest.ProtoReflect.Descriptor instead.
 func (*SupersededRequest) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{31}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *SupersededRequest) GetCertificate() []byte {
@@ -2167,7 +2325,7 @@ type SupersededResponse struct {
 
 func (x *SupersededResponse) Reset() {
 	*x = SupersededResponse{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[32]
+	mi := &file_hakube_v1_minion_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2179,7 +2337,7 @@ func (x *SupersededResponse) String() string {
 func (*SupersededResponse) ProtoMessage() {}
 
 func (x *SupersededResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[32]
+	mi := &file_hakube_v1_minion_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2192,7 +2350,7 @@ func (x *SupersededResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SupersededResponse.ProtoReflect.Descriptor instead.
 func (*SupersededResponse) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{32}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{35}
 }
 
 // Heartbeat and GrainsReport travel over the bus.
@@ -2205,7 +2363,7 @@ type Heartbeat struct {
 
 func (x *Heartbeat) Reset() {
 	*x = Heartbeat{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[33]
+	mi := &file_hakube_v1_minion_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2217,7 +2375,7 @@ func (x *Heartbeat) String() string {
 func (*Heartbeat) ProtoMessage() {}
 
 func (x *Heartbeat) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[33]
+	mi := &file_hakube_v1_minion_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2230,7 +2388,7 @@ func (x *Heartbeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
 func (*Heartbeat) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{33}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Heartbeat) GetGrainsDigest() string {
@@ -2249,7 +2407,7 @@ type GrainsReport struct {
 
 func (x *GrainsReport) Reset() {
 	*x = GrainsReport{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[34]
+	mi := &file_hakube_v1_minion_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2261,7 +2419,7 @@ func (x *GrainsReport) String() string {
 func (*GrainsReport) ProtoMessage() {}
 
 func (x *GrainsReport) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[34]
+	mi := &file_hakube_v1_minion_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2274,7 +2432,7 @@ func (x *GrainsReport) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GrainsReport.ProtoReflect.Descriptor instead.
 func (*GrainsReport) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{34}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *GrainsReport) GetGrainsJson() []byte {
@@ -2296,7 +2454,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_hakube_v1_minion_proto_msgTypes[35]
+	mi := &file_hakube_v1_minion_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2308,7 +2466,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_hakube_v1_minion_proto_msgTypes[35]
+	mi := &file_hakube_v1_minion_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2321,7 +2479,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{35}
+	return file_hakube_v1_minion_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Event) GetTag() string {
@@ -2447,7 +2605,16 @@ const file_hakube_v1_minion_proto_rawDesc = "" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\"#\n" +
 	"\rFetchResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data\",\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"?\n" +
+	"\x11MapChangesRequest\x12\x12\n" +
+	"\x04base\x18\x01 \x01(\tR\x04base\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\tR\x06digest\"A\n" +
+	"\x12MapChangesResponse\x12+\n" +
+	"\x06pieces\x18\x01 \x03(\v2\x13.hakube.v1.MapPieceR\x06pieces\"P\n" +
+	"\bMapPiece\x12\x16\n" +
+	"\x06offset\x18\x01 \x01(\x04R\x06offset\x12\x16\n" +
+	"\x06length\x18\x02 \x01(\x04R\x06length\x12\x14\n" +
+	"\x05added\x18\x03 \x01(\fR\x05added\",\n" +
 	"\x0eContextRequest\x12\x1a\n" +
 	"\bfunction\x18\x01 \x01(\tR\bfunction\"B\n" +
 	"\x0fContextResponse\x12/\n" +
@@ -2513,10 +2680,12 @@ const file_hakube_v1_minion_proto_rawDesc = "" +
 	"\x13OUTCOME_UNREACHABLE\x10\x04\x12\x13\n" +
 	"\x0fOUTCOME_SKIPPED\x10\x052N\n" +
 	"\x10EnrolmentService\x12:\n" +
-	"\x05Enrol\x12\x17.hakube.v1.EnrolRequest\x1a\x18.hakube.v1.EnrolResponse2\xa9\x05\n" +
+	"\x05Enrol\x12\x17.hakube.v1.EnrolRequest\x1a\x18.hakube.v1.EnrolResponse2\xf4\x05\n" +
 	"\rMinionService\x12D\n" +
 	"\aSession\x12\x19.hakube.v1.SessionRequest\x1a\x1a.hakube.v1.SessionResponse(\x010\x01\x12<\n" +
-	"\x05Fetch\x12\x17.hakube.v1.FetchRequest\x1a\x18.hakube.v1.FetchResponse0\x01\x12A\n" +
+	"\x05Fetch\x12\x17.hakube.v1.FetchRequest\x1a\x18.hakube.v1.FetchResponse0\x01\x12I\n" +
+	"\n" +
+	"MapChanges\x12\x1c.hakube.v1.MapChangesRequest\x1a\x1d.hakube.v1.MapChangesResponse\x12A\n" +
 	"\x06Tunnel\x12\x18.hakube.v1.TunnelRequest\x1a\x19.hakube.v1.TunnelResponse(\x010\x01\x12@\n" +
 	"\aContext\x12\x19.hakube.v1.ContextRequest\x1a\x1a.hakube.v1.ContextResponse\x127\n" +
 	"\x04Mine\x12\x16.hakube.v1.MineRequest\x1a\x17.hakube.v1.MineResponse\x12L\n" +
@@ -2540,7 +2709,7 @@ func file_hakube_v1_minion_proto_rawDescGZIP() []byte {
 }
 
 var file_hakube_v1_minion_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_hakube_v1_minion_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_hakube_v1_minion_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_hakube_v1_minion_proto_goTypes = []any{
 	(Outcome)(0),                  // 0: hakube.v1.Outcome
 	(*EnrolRequest)(nil),          // 1: hakube.v1.EnrolRequest
@@ -2561,26 +2730,29 @@ var file_hakube_v1_minion_proto_goTypes = []any{
 	(*TunnelResponse)(nil),        // 16: hakube.v1.TunnelResponse
 	(*FetchRequest)(nil),          // 17: hakube.v1.FetchRequest
 	(*FetchResponse)(nil),         // 18: hakube.v1.FetchResponse
-	(*ContextRequest)(nil),        // 19: hakube.v1.ContextRequest
-	(*ContextResponse)(nil),       // 20: hakube.v1.ContextResponse
-	(*MineRequest)(nil),           // 21: hakube.v1.MineRequest
-	(*MineResponse)(nil),          // 22: hakube.v1.MineResponse
-	(*CertificateRequest)(nil),    // 23: hakube.v1.CertificateRequest
-	(*CertificateResponse)(nil),   // 24: hakube.v1.CertificateResponse
-	(*CertificateSpec)(nil),       // 25: hakube.v1.CertificateSpec
-	(*SecretRequest)(nil),         // 26: hakube.v1.SecretRequest
-	(*SecretResponse)(nil),        // 27: hakube.v1.SecretResponse
-	(*PermitRequest)(nil),         // 28: hakube.v1.PermitRequest
-	(*PermitResponse)(nil),        // 29: hakube.v1.PermitResponse
-	(*RebootRequest)(nil),         // 30: hakube.v1.RebootRequest
-	(*RebootResponse)(nil),        // 31: hakube.v1.RebootResponse
-	(*SupersededRequest)(nil),     // 32: hakube.v1.SupersededRequest
-	(*SupersededResponse)(nil),    // 33: hakube.v1.SupersededResponse
-	(*Heartbeat)(nil),             // 34: hakube.v1.Heartbeat
-	(*GrainsReport)(nil),          // 35: hakube.v1.GrainsReport
-	(*Event)(nil),                 // 36: hakube.v1.Event
-	(*durationpb.Duration)(nil),   // 37: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 38: google.protobuf.Timestamp
+	(*MapChangesRequest)(nil),     // 19: hakube.v1.MapChangesRequest
+	(*MapChangesResponse)(nil),    // 20: hakube.v1.MapChangesResponse
+	(*MapPiece)(nil),              // 21: hakube.v1.MapPiece
+	(*ContextRequest)(nil),        // 22: hakube.v1.ContextRequest
+	(*ContextResponse)(nil),       // 23: hakube.v1.ContextResponse
+	(*MineRequest)(nil),           // 24: hakube.v1.MineRequest
+	(*MineResponse)(nil),          // 25: hakube.v1.MineResponse
+	(*CertificateRequest)(nil),    // 26: hakube.v1.CertificateRequest
+	(*CertificateResponse)(nil),   // 27: hakube.v1.CertificateResponse
+	(*CertificateSpec)(nil),       // 28: hakube.v1.CertificateSpec
+	(*SecretRequest)(nil),         // 29: hakube.v1.SecretRequest
+	(*SecretResponse)(nil),        // 30: hakube.v1.SecretResponse
+	(*PermitRequest)(nil),         // 31: hakube.v1.PermitRequest
+	(*PermitResponse)(nil),        // 32: hakube.v1.PermitResponse
+	(*RebootRequest)(nil),         // 33: hakube.v1.RebootRequest
+	(*RebootResponse)(nil),        // 34: hakube.v1.RebootResponse
+	(*SupersededRequest)(nil),     // 35: hakube.v1.SupersededRequest
+	(*SupersededResponse)(nil),    // 36: hakube.v1.SupersededResponse
+	(*Heartbeat)(nil),             // 37: hakube.v1.Heartbeat
+	(*GrainsReport)(nil),          // 38: hakube.v1.GrainsReport
+	(*Event)(nil),                 // 39: hakube.v1.Event
+	(*durationpb.Duration)(nil),   // 40: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 41: google.protobuf.Timestamp
 }
 var file_hakube_v1_minion_proto_depIdxs = []int32{
 	5,  // 0: hakube.v1.SessionRequest.hello:type_name -> hakube.v1.Hello
@@ -2593,39 +2765,42 @@ var file_hakube_v1_minion_proto_depIdxs = []int32{
 	8,  // 7: hakube.v1.SessionResponse.ping:type_name -> hakube.v1.Ping
 	11, // 8: hakube.v1.Job.call:type_name -> hakube.v1.Call
 	12, // 9: hakube.v1.Job.context:type_name -> hakube.v1.JobContext
-	37, // 10: hakube.v1.Job.timeout:type_name -> google.protobuf.Duration
+	40, // 10: hakube.v1.Job.timeout:type_name -> google.protobuf.Duration
 	0,  // 11: hakube.v1.JobResult.outcome:type_name -> hakube.v1.Outcome
-	12, // 12: hakube.v1.ContextResponse.context:type_name -> hakube.v1.JobContext
-	25, // 13: hakube.v1.CertificateResponse.spec:type_name -> hakube.v1.CertificateSpec
-	37, // 14: hakube.v1.CertificateSpec.lifetime:type_name -> google.protobuf.Duration
-	38, // 15: hakube.v1.Event.time:type_name -> google.protobuf.Timestamp
-	1,  // 16: hakube.v1.EnrolmentService.Enrol:input_type -> hakube.v1.EnrolRequest
-	3,  // 17: hakube.v1.MinionService.Session:input_type -> hakube.v1.SessionRequest
-	17, // 18: hakube.v1.MinionService.Fetch:input_type -> hakube.v1.FetchRequest
-	15, // 19: hakube.v1.MinionService.Tunnel:input_type -> hakube.v1.TunnelRequest
-	19, // 20: hakube.v1.MinionService.Context:input_type -> hakube.v1.ContextRequest
-	21, // 21: hakube.v1.MinionService.Mine:input_type -> hakube.v1.MineRequest
-	23, // 22: hakube.v1.MinionService.Certificate:input_type -> hakube.v1.CertificateRequest
-	26, // 23: hakube.v1.MinionService.Secret:input_type -> hakube.v1.SecretRequest
-	28, // 24: hakube.v1.MinionService.Permit:input_type -> hakube.v1.PermitRequest
-	30, // 25: hakube.v1.MinionService.Reboot:input_type -> hakube.v1.RebootRequest
-	32, // 26: hakube.v1.MinionService.Superseded:input_type -> hakube.v1.SupersededRequest
-	2,  // 27: hakube.v1.EnrolmentService.Enrol:output_type -> hakube.v1.EnrolResponse
-	4,  // 28: hakube.v1.MinionService.Session:output_type -> hakube.v1.SessionResponse
-	18, // 29: hakube.v1.MinionService.Fetch:output_type -> hakube.v1.FetchResponse
-	16, // 30: hakube.v1.MinionService.Tunnel:output_type -> hakube.v1.TunnelResponse
-	20, // 31: hakube.v1.MinionService.Context:output_type -> hakube.v1.ContextResponse
-	22, // 32: hakube.v1.MinionService.Mine:output_type -> hakube.v1.MineResponse
-	24, // 33: hakube.v1.MinionService.Certificate:output_type -> hakube.v1.CertificateResponse
-	27, // 34: hakube.v1.MinionService.Secret:output_type -> hakube.v1.SecretResponse
-	29, // 35: hakube.v1.MinionService.Permit:output_type -> hakube.v1.PermitResponse
-	31, // 36: hakube.v1.MinionService.Reboot:output_type -> hakube.v1.RebootResponse
-	33, // 37: hakube.v1.MinionService.Superseded:output_type -> hakube.v1.SupersededResponse
-	27, // [27:38] is the sub-list for method output_type
-	16, // [16:27] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	21, // 12: hakube.v1.MapChangesResponse.pieces:type_name -> hakube.v1.MapPiece
+	12, // 13: hakube.v1.ContextResponse.context:type_name -> hakube.v1.JobContext
+	28, // 14: hakube.v1.CertificateResponse.spec:type_name -> hakube.v1.CertificateSpec
+	40, // 15: hakube.v1.CertificateSpec.lifetime:type_name -> google.protobuf.Duration
+	41, // 16: hakube.v1.Event.time:type_name -> google.protobuf.Timestamp
+	1,  // 17: hakube.v1.EnrolmentService.Enrol:input_type -> hakube.v1.EnrolRequest
+	3,  // 18: hakube.v1.MinionService.Session:input_type -> hakube.v1.SessionRequest
+	17, // 19: hakube.v1.MinionService.Fetch:input_type -> hakube.v1.FetchRequest
+	19, // 20: hakube.v1.MinionService.MapChanges:input_type -> hakube.v1.MapChangesRequest
+	15, // 21: hakube.v1.MinionService.Tunnel:input_type -> hakube.v1.TunnelRequest
+	22, // 22: hakube.v1.MinionService.Context:input_type -> hakube.v1.ContextRequest
+	24, // 23: hakube.v1.MinionService.Mine:input_type -> hakube.v1.MineRequest
+	26, // 24: hakube.v1.MinionService.Certificate:input_type -> hakube.v1.CertificateRequest
+	29, // 25: hakube.v1.MinionService.Secret:input_type -> hakube.v1.SecretRequest
+	31, // 26: hakube.v1.MinionService.Permit:input_type -> hakube.v1.PermitRequest
+	33, // 27: hakube.v1.MinionService.Reboot:input_type -> hakube.v1.RebootRequest
+	35, // 28: hakube.v1.MinionService.Superseded:input_type -> hakube.v1.SupersededRequest
+	2,  // 29: hakube.v1.EnrolmentService.Enrol:output_type -> hakube.v1.EnrolResponse
+	4,  // 30: hakube.v1.MinionService.Session:output_type -> hakube.v1.SessionResponse
+	18, // 31: hakube.v1.MinionService.Fetch:output_type -> hakube.v1.FetchResponse
+	20, // 32: hakube.v1.MinionService.MapChanges:output_type -> hakube.v1.MapChangesResponse
+	16, // 33: hakube.v1.MinionService.Tunnel:output_type -> hakube.v1.TunnelResponse
+	23, // 34: hakube.v1.MinionService.Context:output_type -> hakube.v1.ContextResponse
+	25, // 35: hakube.v1.MinionService.Mine:output_type -> hakube.v1.MineResponse
+	27, // 36: hakube.v1.MinionService.Certificate:output_type -> hakube.v1.CertificateResponse
+	30, // 37: hakube.v1.MinionService.Secret:output_type -> hakube.v1.SecretResponse
+	32, // 38: hakube.v1.MinionService.Permit:output_type -> hakube.v1.PermitResponse
+	34, // 39: hakube.v1.MinionService.Reboot:output_type -> hakube.v1.RebootResponse
+	36, // 40: hakube.v1.MinionService.Superseded:output_type -> hakube.v1.SupersededResponse
+	29, // [29:41] is the sub-list for method output_type
+	17, // [17:29] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_hakube_v1_minion_proto_init() }
@@ -2653,7 +2828,7 @@ func file_hakube_v1_minion_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hakube_v1_minion_proto_rawDesc), len(file_hakube_v1_minion_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   36,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   2,
 		},

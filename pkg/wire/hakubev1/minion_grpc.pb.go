@@ -131,6 +131,7 @@ var EnrolmentService_ServiceDesc = grpc.ServiceDesc{
 const (
 	MinionService_Session_FullMethodName     = "/hakube.v1.MinionService/Session"
 	MinionService_Fetch_FullMethodName       = "/hakube.v1.MinionService/Fetch"
+	MinionService_MapChanges_FullMethodName  = "/hakube.v1.MinionService/MapChanges"
 	MinionService_Tunnel_FullMethodName      = "/hakube.v1.MinionService/Tunnel"
 	MinionService_Context_FullMethodName     = "/hakube.v1.MinionService/Context"
 	MinionService_Mine_FullMethodName        = "/hakube.v1.MinionService/Mine"
@@ -152,6 +153,9 @@ type MinionServiceClient interface {
 	Session(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[SessionRequest, SessionResponse], error)
 	// Fetch sends a state tree, cluster map or artifact by its digest.
 	Fetch(ctx context.Context, in *FetchRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FetchResponse], error)
+	// MapChanges tells how to make one cluster map from another, so that a change
+	// to one node does not cost the whole map for each of the others.
+	MapChanges(ctx context.Context, in *MapChangesRequest, opts ...grpc.CallOption) (*MapChangesResponse, error)
 	// Tunnel carries the bytes of a connection that OpenTunnel asked for.
 	Tunnel(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[TunnelRequest, TunnelResponse], error)
 	// Context gives what a call started on the minion itself needs.
@@ -209,6 +213,16 @@ func (c *minionServiceClient) Fetch(ctx context.Context, in *FetchRequest, opts 
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type MinionService_FetchClient = grpc.ServerStreamingClient[FetchResponse]
+
+func (c *minionServiceClient) MapChanges(ctx context.Context, in *MapChangesRequest, opts ...grpc.CallOption) (*MapChangesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MapChangesResponse)
+	err := c.cc.Invoke(ctx, MinionService_MapChanges_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *minionServiceClient) Tunnel(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[TunnelRequest, TunnelResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -313,6 +327,9 @@ type MinionServiceServer interface {
 	Session(grpc.BidiStreamingServer[SessionRequest, SessionResponse]) error
 	// Fetch sends a state tree, cluster map or artifact by its digest.
 	Fetch(*FetchRequest, grpc.ServerStreamingServer[FetchResponse]) error
+	// MapChanges tells how to make one cluster map from another, so that a change
+	// to one node does not cost the whole map for each of the others.
+	MapChanges(context.Context, *MapChangesRequest) (*MapChangesResponse, error)
 	// Tunnel carries the bytes of a connection that OpenTunnel asked for.
 	Tunnel(grpc.BidiStreamingServer[TunnelRequest, TunnelResponse]) error
 	// Context gives what a call started on the minion itself needs.
@@ -344,6 +361,9 @@ func (UnimplementedMinionServiceServer) Session(grpc.BidiStreamingServer[Session
 }
 func (UnimplementedMinionServiceServer) Fetch(*FetchRequest, grpc.ServerStreamingServer[FetchResponse]) error {
 	return status.Error(codes.Unimplemented, "method Fetch not implemented")
+}
+func (UnimplementedMinionServiceServer) MapChanges(context.Context, *MapChangesRequest) (*MapChangesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method MapChanges not implemented")
 }
 func (UnimplementedMinionServiceServer) Tunnel(grpc.BidiStreamingServer[TunnelRequest, TunnelResponse]) error {
 	return status.Error(codes.Unimplemented, "method Tunnel not implemented")
@@ -407,6 +427,24 @@ func _MinionService_Fetch_Handler(srv interface{}, stream grpc.ServerStream) err
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type MinionService_FetchServer = grpc.ServerStreamingServer[FetchResponse]
+
+func _MinionService_MapChanges_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MapChangesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MinionServiceServer).MapChanges(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MinionService_MapChanges_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MinionServiceServer).MapChanges(ctx, req.(*MapChangesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _MinionService_Tunnel_Handler(srv interface{}, stream grpc.ServerStream) error {
 	return srv.(MinionServiceServer).Tunnel(&grpc.GenericServerStream[TunnelRequest, TunnelResponse]{ServerStream: stream})
@@ -541,6 +579,10 @@ var MinionService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "hakube.v1.MinionService",
 	HandlerType: (*MinionServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "MapChanges",
+			Handler:    _MinionService_MapChanges_Handler,
+		},
 		{
 			MethodName: "Context",
 			Handler:    _MinionService_Context_Handler,
