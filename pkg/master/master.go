@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -23,7 +25,9 @@ import (
 	"github.com/hakube/hakube/pkg/internal/localsock"
 	"github.com/hakube/hakube/pkg/internal/view"
 	"github.com/hakube/hakube/pkg/lock"
+	"github.com/hakube/hakube/pkg/master/internal/audit"
 	"github.com/hakube/hakube/pkg/master/internal/job"
+	"github.com/hakube/hakube/pkg/master/internal/roster"
 	"github.com/hakube/hakube/pkg/orchestrate"
 	"github.com/hakube/hakube/pkg/pki"
 	"github.com/hakube/hakube/pkg/react"
@@ -45,6 +49,8 @@ type Config struct {
 	// Jobs is how long the records of jobs are kept.
 	Jobs Retention
 	Runs History
+	// AuditAge is how long the audit trail keeps an entry. Zero is DefaultAuditAge.
+	AuditAge time.Duration
 	// Builtin lies beneath the file roots.
 	Builtin fs.FS
 	// Grains are those of this machine, with which orchestrations and their pillar render.
@@ -57,6 +63,9 @@ type Retention = job.Retention
 
 // DefaultRetention is what a master keeps unless told otherwise.
 var DefaultRetention = job.DefaultRetention
+
+// DefaultAuditAge is a year.
+const DefaultAuditAge = audit.DefaultAge
 
 // Parts are what an extension works with.
 type Parts struct {
@@ -107,13 +116,23 @@ type Master struct {
 	address, metricsAddress string
 	// recipient is the public key for which operators encrypt pillar.
 	recipient string
+	// grains are those of this machine.
+	grains *value.Dict
+
+	roster       *roster.Roster
+	trail        *audit.Trail
+	readingTrail sync.Mutex
+	engineOpen   atomic.Bool
+	// mapsBefore has, by run, the cluster map on which it began.
+	mapsBefore sync.Map
+
 	// closers undo Start, last first.
 	closers []func()
 }
 
 // Start makes what is missing in the data folder, and serves until Close.
 func Start(config Config) (*Master, error) {
-	m := &Master{counters: newCounters()}
+	m := &Master{counters: newCounters(), grains: config.Grains}
 	if err := m.start(config); err != nil {
 		m.Close()
 		return nil, err
@@ -125,10 +144,16 @@ func (m *Master) start(config Config) error {
 	if err := os.MkdirAll(config.DataDir, 0o700); err != nil {
 		return err
 	}
+	if err := config.defaultPillarRoot(); err != nil {
+		return err
+	}
 	if err := checkRoots(config); err != nil {
 		return err
 	}
 	if err := m.openData(config.DataDir); err != nil {
+		return err
+	}
+	if err := m.openAccess(config); err != nil {
 		return err
 	}
 	// The listeners are bound before any run resumes, so that a master that
@@ -156,8 +181,9 @@ func (m *Master) start(config Config) error {
 	if m.jobs, err = job.Open(filepath.Join(config.DataDir, "jobs"), config.Jobs, m.parts.Fleet, m.parts.Library, m.announce); err != nil {
 		return err
 	}
-	m.serve(m.minionServer(), m.withDownloads(public))
-	m.serve(m.operatorServer(), local)
+	publicServer, localServer := m.servers()
+	m.serve(publicServer, m.withDownloads(public))
+	m.serve(localServer, local)
 	m.serveMetrics(metrics)
 	// Runs and jobs stop first, or they would take the closing sessions for failures.
 	m.closers = append(m.closers, m.engine.Close, m.jobs.Close)
@@ -188,8 +214,9 @@ func (m *Master) openEngine(config Config) (err error) {
 	m.parts.Fleet.SetLifetime(m.extension.MinionLifetime)
 	m.engine, err = orchestrate.Open(orchestrate.Options{
 		Store: m.parts.Store, Fleet: m.parts.Fleet, Library: m.parts.Library, Emit: m.announce,
-		StepTypes: m.extension.StepTypes(), CheckPillar: m.extension.CheckPillar, Ordered: m.unpause,
+		StepTypes: append(m.extension.StepTypes(), m.stepTypes()...), CheckPillar: m.extension.CheckPillar, Ordered: m.unpause,
 	})
+	m.engineOpen.Store(err == nil)
 	return err
 }
 
@@ -219,6 +246,15 @@ func (m *Master) openData(dir string) (err error) {
 		return fmt.Errorf("the fleet's authority is damaged: %w", err)
 	}
 	m.parts.Artifacts, err = artifact.Open(filepath.Join(dir, "artifacts"))
+	return err
+}
+
+func (m *Master) openAccess(config Config) (err error) {
+	if m.trail, err = audit.Open(filepath.Join(config.DataDir, "audit"), config.AuditAge, m.logUnaudited); err != nil {
+		return err
+	}
+	m.closers = append(m.closers, m.trail.Close)
+	m.roster, err = roster.Open(m.parts.Store, m.authority)
 	return err
 }
 

@@ -1,24 +1,17 @@
 package hkmaster
 
 import (
-	"context"
 	"fmt"
-	"math"
-	"net"
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
 	"github.com/hakube/hakube/pkg/internal/cliflags"
 	"github.com/hakube/hakube/pkg/internal/exit"
-	"github.com/hakube/hakube/pkg/internal/localsock"
 	"github.com/hakube/hakube/pkg/internal/refusal"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
@@ -40,15 +33,7 @@ func (c commands) client(use, short string, args cobra.PositionalArgs, run func(
 		if i := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); i >= 0 {
 			return exit.Usage(fmt.Errorf("argument %d is not UTF-8 text", i+1))
 		}
-		conn, err := grpc.NewClient("passthrough:///hkmaster",
-			grpc.WithTransportCredentials(insecure.NewCredentials()),
-			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return localsock.Dial(ctx, c.DataDir) }),
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
-			grpc.WithConnectParams(grpc.ConnectParams{
-				Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1, MaxDelay: 100 * time.Millisecond},
-				MinConnectTimeout: time.Minute,
-			}),
-		)
+		conn, err := c.connect()
 		if err != nil {
 			return err
 		}
@@ -73,7 +58,7 @@ func (c commands) withStatus(err error) error {
 	case codes.NotFound:
 		return exit.Status(exit.NoMatch, refusal.Plain(err))
 	case codes.Unavailable:
-		return fmt.Errorf(`no master answers in %s: start "hkmaster serve", name its folder with --data-dir, or run this as its user`, c.DataDir)
+		return c.unanswered(status.Convert(err).Message())
 	default:
 	}
 	return refusal.Plain(err)

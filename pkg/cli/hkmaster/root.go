@@ -1,5 +1,5 @@
 // Package hkmaster is the master's command line. Every command but serve is a
-// client of the master that owns the data folder.
+// client of the master that owns the data folder, or that a credential names.
 package hkmaster
 
 import (
@@ -18,6 +18,7 @@ func Main(args []string) int { return exit.Run(Command(), args) }
 func Command() *cobra.Command {
 	root, global := cliflags.NewRoot("hkmaster", "Build and keep a Kubernetes cluster on a fleet of minions")
 	c := commands{global}
+	c.credentialFlag(root)
 	root.AddCommand(
 		c.serve(), c.token(), c.minion(), c.role(), c.run(), c.events(),
 		c.orch(), c.status(), c.kubeconfig(), c.artifact(), c.lock(), c.node(),

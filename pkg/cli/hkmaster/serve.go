@@ -16,7 +16,7 @@ import (
 )
 
 func (c commands) serve() *cobra.Command {
-	config := master.Config{Builtin: hakube.Tree(), Extend: kube.New, Jobs: master.DefaultRetention}
+	config := master.Config{Builtin: hakube.Tree(), Extend: kube.New, Jobs: master.DefaultRetention, AuditAge: master.DefaultAuditAge}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the master",
@@ -51,10 +51,11 @@ func (c commands) serve() *cobra.Command {
 	flags.StringVar(&config.BusListen, "nats-listen", ":7422", "the `address` at which minions reach NATS")
 	flags.StringVar(&config.MetricsListen, "metrics-listen", "", "an `address` at which to serve /metrics for Prometheus, over plain HTTP")
 	flags.StringArrayVar(&config.FileRoots, "file-root", nil, "a `folder` of states that lies over the built-in ones; of several, the first wins")
-	flags.StringArrayVar(&config.PillarRoots, "pillar-root", nil, "a `folder` of pillar files; may be repeated")
+	flags.StringArrayVar(&config.PillarRoots, "pillar-root", nil, "a `folder` of pillar files; may be repeated (default: pillar in the data folder)")
 	flags.StringArrayVar(&config.IdentityFiles, "age-identity", nil, "a `file` of age keys that decrypt pillar, beside the master's own; may be repeated")
 	flags.IntVar(&config.Jobs.Count, "keep-jobs", config.Jobs.Count, "the `number` of job records to keep: of read-only jobs, and as many of others")
 	flags.Var((*duration)(&config.Jobs.Age), "keep-jobs-for", "how long the record of a job is kept")
+	flags.Var((*duration)(&config.AuditAge), "keep-audit-for", "how long an entry of the audit trail is kept")
 	historyFlags(flags, &config.Runs)
 	return cmd
 }

@@ -22,7 +22,7 @@ func Main(args []string) int { return exit.Run(Command(), args) }
 // Command gives the root of all commands.
 func Command() *cobra.Command {
 	root, global := cliflags.NewRoot("hkminion", "Run states and functions on this machine")
-	root.AddCommand(newServe(global), newCall(global), newReboot(global))
+	root.AddCommand(newServe(global), newCall(global), newReboot(global), newGuard(global))
 	return root
 }
 

@@ -20,7 +20,9 @@ import (
 // Global is filled in before a command runs.
 type Global struct {
 	DataDir string
-	out     string
+	// Credential is the file through which hkmaster's commands use a master on another machine; empty for the local one.
+	Credential string
+	out        string
 }
 
 // NewRoot makes the root command of the program name.

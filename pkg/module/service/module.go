@@ -56,6 +56,7 @@ func Module() state.Module {
 			state.Query("service.get_static", "List the units that cannot be enabled.", c.withFiles("static")),
 			state.Query("service.get_running", "List the units that are running.", c.getRunning),
 			state.Query("service.inspect", "Give a unit's state, its count of automatic restarts, and its last log lines.", c.inspect),
+			state.Query("service.logs", "Give the last lines of some units in the journal, by unit.", logs),
 			state.Action("service.start", "Start a unit.", c.job(systemd.Start)).HeldInTests(),
 			state.Action("service.stop", "Stop a unit.", c.job(systemd.Stop)).HeldInTests(),
 			state.Action("service.restart", "Restart a unit. An active one whose file has X-Hakube-Permit waits for the master's permit.", c.job(systemd.Restart)).HeldInTests(),
