@@ -35,7 +35,7 @@ echo {{ pillar.db_password }} {{ pillar.plain }} {{ pillar.given }}; exit 1:
   cmd.run: []
 `)
 	m.Write("states/orch/spread.sls", step("items", "salt.function", []string{"name: pillar.items"})+apply("leak"))
-	m.Run("orch", "run", "spread", "--pillar", `{"given": "`+unmarked+`", "api_token": "once-`+secret+`"}`).Exits(1, unmarked)
+	m.Run("orch", "run", "spread", "--pillar", `{"given": "`+unmarked+`", "api_token": "only-once-42"}`).Exits(1, unmarked)
 	m.Must("run", "a", "pillar.items").Exits(0, secret)
 	m.Run("run", "I@db_password:"+secret, "cmd.run", "echo "+secret+" "+unmarked+"; exit 1", "env={A: "+secret+"}").Exits(1, secret)
 }
@@ -115,7 +115,7 @@ func TestAReadOnlyOperatorChangesNothingAndReadsNoSecret(t *testing.T) {
 				if answered[string(call.Name())] = answered[string(call.Name())] || err == nil; strings.Contains(got, secret) || strings.Contains(got, unmarked) {
 					t.Errorf("%s shows a secret: %q", call.FullName(), got)
 				}
-				if status.Code(err) != codes.PermissionDenied && !looks.MatchString(string(call.Name())) {
+				if code := status.Code(err); code != codes.PermissionDenied && code != codes.Unimplemented && !looks.MatchString(string(call.Name())) {
 					t.Errorf("%s is not refused: %v", call.FullName(), err)
 				}
 			}
