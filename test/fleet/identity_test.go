@@ -59,7 +59,7 @@ func TestAMinionIsNoOperator(t *testing.T) {
 	_, err := hakubev1.NewFleetServiceClient(p.dial()).ListTokens(p.ctx, &hakubev1.ListTokensRequest{})
 	refused(t, err, "needs an operator's credential")
 	_, err = hakubev1.NewRunServiceClient(p.dial()).ListRuns(p.ctx, &hakubev1.ListRunsRequest{})
-	refused(t, err, "unknown service")
+	refused(t, err, "needs an operator's credential")
 }
 
 func TestDeletionCutsOpenConnections(t *testing.T) {
