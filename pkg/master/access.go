@@ -39,7 +39,7 @@ var access = map[string]rule{
 
 	api.DeploymentService_OfferMinion_FullMethodName: acts("offer hkminion"),
 	api.DeploymentService_ReadMinion_FullMethodName:  reads("read hkminion"),
-	api.BusService_IssueBusServer_FullMethodName:     acts("bus server"),
+	api.BusService_IssueBusServer_FullMethodName:     acts("nats issue"),
 
 	api.SearchService_SearchMinions_FullMethodName:   looks("minion search"),
 	api.InventoryService_GetInventory_FullMethodName: looks("inventory show"),
