@@ -21,6 +21,9 @@ import (
 //	key.pem        the private key, which never leaves
 //	next-key.pem   the key with which an enrolled minion applies again
 //	identity.json  the certificate, and the authority that the master must have
+//	machine.json   the machine that the key belongs to
+//	former/TIME/   the identity with which this machine was cloned
+//	update/        the latest update of hkminion, which package self keeps
 //	epochs/FLEET   the certificate of the latest restored master that it has met
 //	grains.json    grains that grains.setval has set
 //	results/JOB    results that the master has not yet acknowledged

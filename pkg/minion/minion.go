@@ -49,6 +49,9 @@ func Serve(ctx context.Context, config Config, registry *state.Registry, log *sl
 		log.Warn(`the static grain "roles" has no effect: roles come from a token, or from "hkmaster role add"`)
 	}
 
+	if err := m.leaveIfCloned(thisMachine()); err != nil {
+		return err
+	}
 	who, err := m.establish(ctx)
 	if err != nil {
 		return unlessStopped(ctx, err)

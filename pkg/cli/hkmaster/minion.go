@@ -48,6 +48,7 @@ func (c commands) minion() *cobra.Command {
 	return group("minion", "Manage the minions' identities",
 		c.client("list", "List the minions, pending ones too", cobra.NoArgs, listMinions),
 		c.client("show ID", "Show a minion and its grains", cobra.ExactArgs(1), showMinion),
+		c.minionDeploy(),
 		c.minionAccept(),
 		c.client("reject ID", "Refuse a pending minion", cobra.ExactArgs(1), func(o operator, args []string) error {
 			_, err := o.fleet.RejectMinion(o.Context(), &hakubev1.RejectMinionRequest{Id: args[0]})

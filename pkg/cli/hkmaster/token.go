@@ -1,6 +1,8 @@
 package hkmaster
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -8,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/hakube/hakube/pkg/internal/exit"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
@@ -19,6 +22,8 @@ type tokenJSON struct {
 	Expires string   `json:"expires"`
 	Uses    uint32   `json:"uses"`
 	MaxUses uint32   `json:"max_uses,omitempty"`
+	// UserData is set under --cloud-init.
+	UserData string `json:"user_data,omitempty"`
 }
 
 func tokenOf(t *hakubev1.TokenRecord) tokenJSON {
@@ -34,19 +39,37 @@ func (c commands) token() *cobra.Command {
 }
 
 func (c commands) tokenCreate() *cobra.Command {
-	var request hakubev1.CreateTokenRequest
+	var (
+		request   hakubev1.CreateTokenRequest
+		source    sourceFlags
+		cloudInit bool
+	)
 	ttl := duration(24 * time.Hour)
-	cmd := c.client("create", "Print a new token", cobra.NoArgs, func(o operator, _ []string) error {
+	cmd := c.client("create", "Print a new token", cobra.NoArgs, func(o operator, _ []string) (err error) {
 		request.Ttl = durationpb.New(time.Duration(ttl))
+		userData := func(string) (string, error) { return "", nil }
+		if cloudInit {
+			userData, err = source.userData(o, &request)
+		} else if source != (sourceFlags{}) {
+			err = exit.Usage(errors.New("--master and --minion-version are for --cloud-init"))
+		}
+		if err != nil {
+			return err
+		}
 		response, err := o.fleet.CreateToken(o.Context(), &request)
 		if err != nil {
 			return err
 		}
 		created := tokenOf(response.GetRecord())
 		created.Token = response.GetToken()
-		return o.result(created, func() { o.say("%s", created.Token) })
+		if created.UserData, err = userData(created.Token); err != nil {
+			return err
+		}
+		return o.result(created, func() { o.say("%s", cmp.Or(strings.TrimSpace(created.UserData), created.Token)) })
 	})
 	flags := cmd.Flags()
+	flags.BoolVar(&cloudInit, "cloud-init", false, "print user data that installs hkminion and enrols with the token")
+	source.register(flags)
 	flags.StringSliceVar(&request.Roles, "roles", nil, "the `roles` of the minions that it admits")
 	flags.Var(&ttl, "ttl", "how long it lasts")
 	flags.Uint32Var(&request.Uses, "uses", 0, "how many minions it admits (default: any `number`)")
