@@ -14,6 +14,7 @@ import (
 	"github.com/hakube/hakube/pkg/internal/exit"
 	"github.com/hakube/hakube/pkg/internal/lint"
 	"github.com/hakube/hakube/pkg/kube"
+	"github.com/hakube/hakube/pkg/master"
 	"github.com/hakube/hakube/pkg/module"
 	"github.com/hakube/hakube/pkg/orchestrate"
 	"github.com/hakube/hakube/pkg/sls"
@@ -57,7 +58,7 @@ func lintInput(roots, pillarRoots []string, samples []lint.Sample) lint.Input {
 		FileRoots: roots, PillarRoots: pillarRoots, Builtin: hakube.Tree(), Samples: samples,
 		Functions: registry.Signatures(), States: lint.Vocabulary{Signatures: registry.StateSignatures(), Check: registry.CheckState},
 	}
-	in.Steps.Signatures, in.Steps.Check = orchestrate.Vocabulary(kube.StepTypes())
+	in.Steps.Signatures, in.Steps.Check = orchestrate.Vocabulary(append(kube.StepTypes(), master.StepTypes()...))
 	return in
 }
 
