@@ -64,6 +64,7 @@ func Serve(ctx context.Context, config Config, registry *state.Registry, log *sl
 		return err
 	}
 	defer m.jobs.interrupt()
+	m.submitToWatchdog(ctx)
 	renewing, stopRenewing := context.WithCancel(ctx)
 	var working sync.WaitGroup
 	defer working.Wait() // the folder stays claimed until the last write

@@ -59,7 +59,7 @@ func (c cluster) leaveOnlySSH(t *testing.T) {
 	)
 	// With this in place first, cloud-init never looks for a metadata service.
 	c.WriteFile(t, "w3", "/etc/cloud/cloud.cfg.d/99_lab.cfg",
-		"datasource_list: [NoCloud, None]\nnetwork: {config: disabled}\ngrowpart: {mode: 'off'}\nresize_rootfs: false\nssh_deletekeys: false\n")
+		"datasource_list: [NoCloud, None]\nnetwork: {config: disabled}\ngrowpart: {mode: 'off'}\nlocale: false\nresize_rootfs: false\nssh_deletekeys: false\n")
 	var installing sync.WaitGroup
 	for host, script := range map[string]string{
 		"admin": apt + "openssh-client sudo",
