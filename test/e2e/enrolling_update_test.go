@@ -68,10 +68,11 @@ func (c cluster) checkBadMinionUpdates(t *testing.T) {
 	wantSame(t, "the minions after the canary", others, c.onEach(t, c.nodes[1:], "pgrep -x hkminion"))
 
 	// The power fails while the bad program is in place.
-	c.orch(t, 0, "run", "update-minions", "--detach", "--pillar", `{"update_minions": {"version": "3.2", "timeout": "8s", "tgt": "w1"}}`)
+	c.orch(t, 0, "run", "update-minions", "--detach", "--pillar", `{"update_minions": {"version": "3.2", "tgt": "w1"}}`)
 	c.Await(t, "the bad program", patience, func() error { return c.Exec("w1", "grep", "-q", "^exec sleep 999", "/usr/local/bin/hkminion").Err() })
 	c.MustRun(t, "crash", "w1")
 	c.MustRun(t, "start", "w1")
-	wantText(t, c.orch(t, 1, "watch").text, "w1: it went back to its old program")
+	wantText(t, c.orch(t, 1, "watch").text, "w1: it went back to its old program", "rebooted")
+	wantLabOutput(t, c.Lab, "w1", map[string]string{"systemctl is-active hk-podnet kubelet": "active\nactive"})
 	c.wantMinions(t, good)
 }

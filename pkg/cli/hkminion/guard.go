@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hakube/hakube/pkg/internal/cliflags"
+	"github.com/hakube/hakube/pkg/internal/watchdog"
 	"github.com/hakube/hakube/pkg/module/self"
 )
 
@@ -14,7 +15,9 @@ func newGuard(global *cliflags.Global) *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return self.Guard(cmd.Context(), global.DataDir, global.Logger(cmd.ErrOrStderr()))
+			log := global.Logger(cmd.ErrOrStderr())
+			ctx, dog := watchdog.Claim(cmd.Context(), log)
+			return self.Guard(ctx, global.DataDir, log, func() { dog.Ready(ctx) })
 		},
 	}
 }

@@ -7,31 +7,43 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"sync"
 	"syscall"
 
+	"github.com/hakube/hakube/pkg/grains"
 	"github.com/hakube/hakube/pkg/internal/wait"
 	"github.com/hakube/hakube/pkg/module/internal/systemd"
 )
 
 // Guard takes the open trial of a data folder to its end. Cut short anywhere, it can be run again.
-func Guard(ctx context.Context, dataDir string, log *slog.Logger) error {
+// After a reboot it calls ready only once the old program is back, so that units which wait for it never run the new.
+func Guard(ctx context.Context, dataDir string, log *slog.Logger, ready func()) error {
+	ready = sync.OnceFunc(ready)
 	lock, err := trial{dataDir: dataDir}.awaitLock(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = lock.Close() }()
 	t, err := readTrial(dataDir)
-	if err != nil || !t.open() {
+	if err != nil {
 		return err
+	} else if !t.open() {
+		ready()
+		return nil
 	}
 	manager, err := systemd.Connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer manager.Close()
-	if err := t.judge(ctx, unit{manager, t.Unit}); err != nil {
+	rebooted := grains.NewHost("", nil).BootID() != t.Boot
+	if !rebooted {
+		ready()
+	}
+	if err := t.judge(ctx, unit{manager, t.Unit}, rebooted); err != nil {
 		return err
 	}
+	ready()
 	log.Info("the update has ended", "program", t.Program, "verdict", t.verdict())
 	return t.close(ctx, manager)
 }
@@ -45,10 +57,13 @@ type service interface {
 }
 
 // judge leaves in place the program that the verdict names.
-func (t trial) judge(ctx context.Context, minion service) error {
+func (t trial) judge(ctx context.Context, minion service, rebooted bool) error {
 	if t.verdict() == "" {
-		failure := t.try(ctx, minion)
-		if ctx.Err() != nil { // the machine is going down, and the next boot tries again
+		failure := errors.New("the machine rebooted before the new one had answered")
+		if !rebooted {
+			failure = t.try(ctx, minion)
+		}
+		if ctx.Err() != nil { // the guard's next start goes on
 			return context.Cause(ctx)
 		}
 		// A full disk must not keep the old program from coming back.

@@ -47,6 +47,7 @@ func wantProgram(t *testing.T, tr trial, want string) {
 func TestTheVerdictDecidesTheProgram(t *testing.T) {
 	for verdict, behave := range map[string]func(context.Context, trial) error{
 		kept:             func(_ context.Context, tr trial) error { return tr.decide(kept) },
+		"rebooted":       nil,
 		"did not start":  func(context.Context, trial) error { return errors.New("failed") },
 		"did not answer": func(context.Context, trial) error { return nil },
 		"was not ready": func(ctx context.Context, _ trial) error {
@@ -56,20 +57,20 @@ func TestTheVerdictDecidesTheProgram(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			tr := staged(t)
-			// The machine goes down during the first try.
+			// The guard is stopped during the first try.
 			boot, shutDown := context.WithCancel(t.Context())
 			minion := &fakeService{onRestart: func(context.Context) error {
 				shutDown()
 				return errors.New("cancelled")
 			}}
-			if err := tr.judge(boot, minion); err == nil || tr.verdict() != "" {
+			if err := tr.judge(boot, minion, false); err == nil || tr.verdict() != "" {
 				t.Errorf("a shutdown gave %v, and the verdict %q", err, tr.verdict())
 			}
 			wantProgram(t, tr, "new")
 
 			minion.onRestart = func(ctx context.Context) error { return behave(ctx, tr) }
 			for range 2 { // as after a crash before the trial is closed
-				if err := tr.judge(t.Context(), minion); err != nil || !strings.Contains(tr.verdict(), verdict) || minion.replaced == (verdict == kept) {
+				if err := tr.judge(t.Context(), minion, verdict == "rebooted"); err != nil || !strings.Contains(tr.verdict(), verdict) || minion.replaced == (verdict == kept) {
 					t.Errorf("want %q; got %v, %q, replaced: %t", verdict, err, tr.verdict(), minion.replaced)
 				}
 				wantProgram(t, tr, map[bool]string{true: "new", false: "old"}[verdict == kept])

@@ -20,11 +20,11 @@ import (
 
 const guardText = `[Unit]
 Description=hakube minion: guard of an update
-Wants=network-online.target
-After=network-online.target
+Before=%s
 StartLimitIntervalSec=0
 
 [Service]
+Type=notify
 ExecStart="%s" guard --data-dir "%s"
 Restart=on-failure
 RestartSec=2
@@ -38,7 +38,7 @@ func (t trial) guardFile() string { return filepath.Join("/etc/systemd/system", 
 
 // prepare opens a trial, and leaves the program as it is for the guard to replace.
 func prepare(ctx context.Context, env *state.Env, args *updateArgs) (t trial, err error) {
-	t = trial{Attempt: args.Attempt, Digest: args.Digest, Timeout: args.Timeout}
+	t = trial{Attempt: args.Attempt, Digest: args.Digest, Timeout: args.Timeout, Boot: env.Host.BootID()}
 	if !systemd.Booted() {
 		return t, errUnmanaged
 	}
@@ -123,7 +123,7 @@ func (t trial) stage(fetch func(io.Writer) error) error {
 
 func (t trial) installGuard(ctx context.Context, manager *systemd.Manager) error {
 	err := write(t.guardFile(), 0o644, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, guardText, t.previous(), t.dataDir)
+		_, err := fmt.Fprintf(w, guardText, t.Unit, t.previous(), t.dataDir)
 		return err
 	})
 	if err != nil {

@@ -30,6 +30,8 @@ type trial struct {
 	Program string        `json:"program"`
 	Unit    string        `json:"unit"`
 	Timeout time.Duration `json:"timeout"`
+	// Boot is the id of the boot in which it began.
+	Boot string `json:"boot"`
 
 	dataDir string
 }
