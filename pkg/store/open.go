@@ -18,9 +18,8 @@ import (
 	"github.com/hakube/hakube/pkg/internal/boltpages"
 )
 
-// schemaVersion 1 lacked the sum, and gains it when it is opened.
 const (
-	schemaVersion = 2
+	schemaVersion = 1
 	schemaKey     = "schema"
 )
 
@@ -122,8 +121,6 @@ func inspect(path string) (current bool, err error) {
 			return damaged(path, errors.New("it is not a hakube database"))
 		case found > schemaVersion:
 			return fmt.Errorf("%s: format %d is newer than the %d that this hkmaster reads: upgrade hkmaster", path, found, schemaVersion)
-		case found == 1 && about.Get([]byte(sumKey)) == nil:
-			return nil
 		}
 		if err := checkSum(tx); err != nil {
 			return damaged(path, err)

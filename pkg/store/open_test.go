@@ -29,7 +29,7 @@ func TestUnfitFilesAreRefusedUntouched(t *testing.T) {
 	}{
 		"locked": {func(*Store, string) error { return nil }, "in use by another hkmaster"},
 		"newer": {func(s *Store, _ string) error {
-			check(t, s.Write(PutBytes(meta, "schema", []byte("3"))))
+			check(t, s.Write(PutBytes(meta, "schema", []byte("2"))))
 			return s.Close()
 		}, "upgrade hkmaster"},
 		"foreign": {func(s *Store, _ string) error {
@@ -130,25 +130,6 @@ func TestDamageAnywhereIsRefusedOrHarmless(t *testing.T) {
 	}
 	if refused < 100 {
 		t.Errorf("only %d were refused", refused)
-	}
-}
-
-func TestTheFirstFormatGainsItsSum(t *testing.T) {
-	s, path := openNew(t)
-	check(t, s.Write(putRun("kept")))
-	check(t, s.db.Update(func(tx *bolt.Tx) error {
-		check(t, tx.Bucket([]byte(meta)).Delete([]byte(sumKey)))
-		return tx.Bucket([]byte(meta)).Put([]byte(schemaKey), []byte("1"))
-	}))
-	for range 2 {
-		check(t, s.Close())
-		var err error
-		s, err = Open(path)
-		check(t, err)
-	}
-	defer func() { check(t, s.Close()) }()
-	if all := contents(t, s); all["meta/schema"] != "2" || !s.Has(Runs, "kept") {
-		t.Errorf("got %q", all)
 	}
 }
 
