@@ -47,9 +47,18 @@ func (l *Lab) Crash(ctx context.Context, name string) error {
 	return l.change(ctx, name, func(m machine.Machine) error { return m.Kill(ctx) })
 }
 
-// Partition drops all packets to and from a host until Heal.
-func (l *Lab) Partition(ctx context.Context, name string) error {
-	return l.change(ctx, name, machine.Machine.Partition)
+// Partition drops all packets between a host and those of from, or all others, until
+// Heal. It replaces the host's earlier partition.
+func (l *Lab) Partition(ctx context.Context, name string, from []string) error {
+	var numbers []uint8
+	for _, other := range from {
+		m, err := l.machineNamed(other)
+		if err != nil {
+			return err
+		}
+		numbers = append(numbers, m.Port.Number)
+	}
+	return l.change(ctx, name, func(m machine.Machine) error { return m.Partition(numbers) })
 }
 
 // Heal undoes Partition.

@@ -42,6 +42,15 @@ func addCommand(out *format) *cobra.Command {
 	return cmd
 }
 
+func partitionCommand(out *format) *cobra.Command {
+	var from []string
+	cmd := hostCommand(out, "partition", "Drop all packets to and from a host", func(l *lab.Lab, ctx context.Context, name string) error {
+		return l.Partition(ctx, name, from)
+	})
+	cmd.Flags().StringSliceVar(&from, "from", nil, "cut it off from these `hosts` alone")
+	return cmd
+}
+
 func superviseCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:    "supervise HOST",

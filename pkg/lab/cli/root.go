@@ -37,7 +37,7 @@ Environment:
 		execCommand(&out), kubectlCommand(&out), addCommand(&out),
 		hostCommand(&out, "crash", "End all of a host's processes at once, and leave it down", (*lab.Lab).Crash),
 		hostCommand(&out, "start", "Boot a host that is down", (*lab.Lab).Start),
-		hostCommand(&out, "partition", "Drop all packets to and from a host", (*lab.Lab).Partition),
+		partitionCommand(&out),
 		hostCommand(&out, "heal", "End a host's partition", (*lab.Lab).Heal),
 		superviseCommand(),
 	)

@@ -9,7 +9,7 @@
 //	vdb                    the content of the second disk, if it has one
 //	config.json, init.pid  runc's bundle, and the first process of this boot
 //	supervisor.lock        locked while the supervisor lives
-//	partitioned            present while the machine is cut off
+//	partitioned            present while it is cut off: from all, or from the hosts whose numbers are its bytes
 //	console.log            what runc, the supervisor and the first process printed
 package machine
 
@@ -88,28 +88,6 @@ func (m Machine) Running(ctx context.Context) bool {
 	}
 	_, err = os.Stat(fmt.Sprintf("/proc/%d/root/run/systemd", state.Pid))
 	return err == nil
-}
-
-// Partitioned reports whether the machine is cut off from the others.
-func (m Machine) Partitioned() bool {
-	_, err := os.Stat(m.path("partitioned"))
-	return err == nil
-}
-
-// Partition cuts the machine off until Heal, through reboots.
-func (m Machine) Partition() error {
-	if err := files.Write(m.path("partitioned"), nil); err != nil {
-		return err
-	}
-	return m.Port.Disconnect()
-}
-
-// Heal undoes Partition.
-func (m Machine) Heal() error {
-	if err := os.RemoveAll(m.path("partitioned")); err != nil {
-		return err
-	}
-	return m.Port.Connect()
 }
 
 func (m Machine) path(name string) string { return filepath.Join(m.Dir, name) }

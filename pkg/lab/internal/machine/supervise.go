@@ -98,10 +98,8 @@ func (m Machine) boot(ctx context.Context) (*os.Process, error) {
 	if err := m.Port.Plug(pid); err != nil {
 		return nil, err
 	}
-	if !m.Partitioned() {
-		if err := m.Port.Connect(); err != nil {
-			return nil, err
-		}
+	if err := m.connect(); err != nil {
+		return nil, err
 	}
 	if out, err := m.runc(ctx, "start", m.Name).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("runc start: %w: %s", err, out)
