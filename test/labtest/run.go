@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -87,4 +88,14 @@ func (l *Lab) WriteFile(t testing.TB, host, path, text string) {
 	if err := l.RunInput(text, "exec", host, "--", "sh", "-c", script, "sh", path).Err(); err != nil {
 		t.Fatalf("writing %s on %s: %v", path, host, err)
 	}
+}
+
+// Path gives the real machine's path to a file or socket of a host, for as long as its present boot lasts.
+func (l *Lab) Path(t testing.TB, host, path string) string {
+	t.Helper()
+	pid, err := os.ReadFile(filepath.Join(l.Dir, "hosts", host, "init.pid"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join("/proc", string(pid), "root", path)
 }
