@@ -13,12 +13,12 @@ import (
 // The machines of each module's run "every_kind".
 var (
 	openStackMachines = []string{
-		"k-etcd-1 etcd 10.0.0.5 debian@10.0.0.5",
-		"k-master-1 etcd,kube-master,lb 10.0.0.5 debian@203.0.113.5",
-		"k-master-2 etcd,kube-master,lb 10.0.0.5 debian@10.0.0.5",
-		"k-master-ne-1 kube-master,lb 10.0.0.5 debian@10.0.0.5",
+		"k-etcd-1 etcd 10.0.0.1 debian@10.0.0.1",
+		"k-master-1 etcd,kube-master,lb 10.0.0.2 debian@203.0.113.5",
+		"k-master-2 etcd,kube-master,lb 10.0.0.3 debian@10.0.0.3",
+		"k-master-ne-1 kube-master,lb 10.0.0.4 debian@10.0.0.4",
 		"k-worker-1 kube-minion 10.0.0.5 debian@203.0.113.5",
-		"k-worker-2 kube-minion 10.0.0.5 debian@10.0.0.5",
+		"k-worker-2 kube-minion 10.0.0.6 debian@10.0.0.6",
 	}
 	vSphereMachines = []string{
 		"e1 etcd 10.0.0.21 debian@10.0.0.21",

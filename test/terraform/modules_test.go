@@ -84,11 +84,13 @@ func (m module) shown(s state) (path string) {
 func TestOpenStack(t *testing.T) {
 	m := copyModule(t, "openstack")
 	s := m.check()
-	// A mock gives all ports one id. Here each gets its machine's name.
+	// A mock gives all ports one id and one address. Here each machine gets its own.
+	machines := 0
 	for _, r := range s.Root.Resources {
 		if values := r["values"].(map[string]any); r["name"] == "machine" && r["type"] == "openstack_compute_instance_v2" {
 			nic := values["network"].([]any)[0].(map[string]any)
-			nic["port"] = fmt.Sprint(nic["port"], r["index"])
+			machines++
+			nic["port"], nic["fixed_ip_v4"] = fmt.Sprint(nic["port"], r["index"]), fmt.Sprint("10.0.0.", machines)
 		} else if r["name"] == "machine" && r["type"] == "openstack_networking_floatingip_v2" {
 			values["port_id"] = fmt.Sprint(values["port_id"], r["index"])
 		}

@@ -8,9 +8,6 @@ mock_provider "openstack" {
   mock_resource "openstack_compute_servergroup_v2" {
     defaults = { id = "6c1f5b1e-3f0a-4b55-9d0c-0a1b2c3d4e5f" }
   }
-  mock_resource "openstack_compute_instance_v2" {
-    defaults = { network = { fixed_ip_v4 = "10.0.0.5" } }
-  }
 }
 
 override_resource {
