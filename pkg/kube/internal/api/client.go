@@ -30,6 +30,7 @@ type Client struct {
 	mapper    *restmapper.DeferredDiscoveryRESTMapper
 	transport *http.Transport
 	conns     connections
+	stalls    *stallGuard
 }
 
 // New makes a client whose connections come from dial. The caller must Close it.
@@ -48,7 +49,8 @@ func New(dial func(context.Context) (net.Conn, error), config *tls.Config) (*Cli
 		// A connection through a machine that has crashed is given up for another.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 3 * time.Second, PingTimeout: 3 * time.Second},
 	}
-	httpClient := &http.Client{Transport: c.transport, Timeout: requestTimeout}
+	c.stalls = &stallGuard{client: c, after: stallAfter}
+	httpClient := &http.Client{Transport: c.stalls, Timeout: requestTimeout}
 	restConfig := &rest.Config{Host: "https://" + config.ServerName, QPS: -1, WarningHandler: rest.NoWarnings{}}
 	var err error
 	if c.core, err = corev1client.NewForConfigAndClient(restConfig, httpClient); err != nil {
