@@ -70,7 +70,7 @@ func (m *Master) auditRunEnd(id string) {
 // runNow gives a run as it is, whether or not it has ended.
 func (m *Master) runNow(id string) (now *hakubev1.WatchRunResponse, _ error) {
 	enough := errors.New("enough")
-	err := m.engine.Watch(context.Background(), id, func(first *hakubev1.WatchRunResponse) error {
+	err := m.engine.WatchDetailed(context.Background(), id, func(first *hakubev1.WatchRunResponse) error {
 		now = first
 		return enough
 	})

@@ -40,7 +40,11 @@ func (m *Master) interceptStream(server any, stream grpc.ServerStream, info *grp
 	ended := make(chan error, 1)
 	go func() {
 		err := handle(server, operatorStream{held, v})
-		v.end(err)
+		if err != nil && ctx.Err() != nil { // it was cut off, not refused
+			v.end(context.Canceled)
+		} else {
+			v.end(err)
+		}
 		ended <- err
 	}()
 	select {

@@ -43,6 +43,12 @@ func (m *Master) withhold(response any) (_ any, err error) {
 				drift.States = []string{fmt.Sprintf("%d of its states", len(drift.GetStates()))}
 			}
 		}
+	case *hakubev1.ListLocksResponse:
+		for _, request := range r.GetQueue() {
+			if why, cause, has := strings.Cut(request.GetStanding(), ", and is tried again later: "); has && !strings.HasPrefix(cause, "see ") {
+				request.Standing = why + ": " + withheld // which may be a state's error
+			}
+		}
 	case *hakubev1.EventsResponse:
 		if strings.HasSuffix(r.GetEvent().GetTag(), "/drifted") {
 			r.Event.DataJson = []byte("{}")

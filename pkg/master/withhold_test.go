@@ -20,6 +20,7 @@ func TestAReadOnlyOperatorGetsNoTextOfStates(t *testing.T) {
 			Comment: text, Report: text, Changes: changes, Jobs: []*api.StepJob{{Error: text, ReturnJson: []byte(text), Changes: changes}},
 		}}},
 		&api.ClusterStatusResponse{Drift: []*api.Drift{{States: []string{text}}, {Error: text}}},
+		&api.ListLocksResponse{Queue: []*api.QueuedReboot{{Standing: "it cannot take its turn, and is tried again later: " + text}}},
 		&api.EventsResponse{Event: &api.Event{Tag: "node/w1/drifted", DataJson: []byte(text)}},
 		&api.GetMinionResponse{GrainsJson: []byte(`{"own": "MARKER"}`)},
 		&api.SearchMinionsResponse{Minions: []*api.FoundMinion{{GrainsJson: []byte(`{"own": "MARKER"}`)}}},

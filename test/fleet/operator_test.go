@@ -54,6 +54,7 @@ func TestAnOperatorWorksFromElsewhereUntilRevoked(t *testing.T) {
 	m.Run("operator", "add", "bob", "--ttl", "400d").Exits(2, "365 days")
 	m.Run("operator", "revoke", "bob").Exits(3, "no operator")
 	alice.run("serve").Exits(2, "own disk")
+	alice.run("inventory", "import", m.Path("hosts")).Exits(2, "own disk")
 	alice.run("status", "--data-dir", m.DataDir, "--credential", alice.file).Exits(2, "only one")
 	alice.run("status", "--credential", m.Path("pillar")).Exits(2, "cannot use the credential")
 
@@ -72,6 +73,7 @@ func TestAnOperatorWorksFromElsewhereUntilRevoked(t *testing.T) {
 	_, err := events.Recv()
 	refused(t, err, "revoked")
 	refused(t, upload.RecvMsg(new(hakubev1.AddArtifactResponse)), "revoked")
+	awaitOutput(t, m, "audit --operator alice", "interrupted")
 
 	m.Must("operator", "add", "alice")
 	alice.run("minion", "list").Exits(1, "revoked")

@@ -42,6 +42,8 @@ func (c commands) credentialFlag(root *cobra.Command) {
 			c.Credential = ""
 		case c.Credential != "" && slices.Contains(onOwnDisk, cmd.CommandPath()):
 			return exit.Usage(fmt.Errorf("%q acts on this machine's own disk: run it on the master, without --credential and HK_CREDENTIAL", cmd.CommandPath()))
+		case c.Credential != "" && cmd.CommandPath() == "hkmaster inventory import" && !cmd.Flags().Changed("pillar-root"):
+			return exit.Usage(errors.New("an import writes pillar on this machine's own disk: run it on the master, or name a folder with --pillar-root and copy that there"))
 		}
 		return checkOthers(cmd, args)
 	}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/hakube/hakube/pkg/internal/exit"
@@ -71,9 +73,11 @@ func (o operator) saveBundle(b *bundleJSON, request *hakubev1.GatherSupportReque
 	}
 	defer func() { _ = file.Cleanup() }()
 	// A master that is too unwell to give its status may still give logs. The error is not masked, so it stays out of the bundle.
-	if request.StatusJson, err = o.statusForBundle(); err != nil {
+	if request.StatusJson, err = o.statusForBundle(); status.Code(err) == codes.Unavailable {
+		return err
+	} else if err != nil {
 		b.Missing["status.json"] = `see "hkmaster status"`
-		o.note("cannot get the status: %v", refusal.Plain(commands{o.Global}.withStatus(err)))
+		o.note("cannot get the status: %v", refusal.Plain(err))
 	}
 	packed := gzip.NewWriter(file)
 	archive := tar.NewWriter(packed)
