@@ -22,10 +22,12 @@ const (
 type searchService struct {
 	hakubev1.UnimplementedSearchServiceServer
 	fleet *fleet.Fleet
+	// visible gives the grains that the caller may see.
+	visible func(context.Context, *value.Dict) *value.Dict
 }
 
 func (m *Master) registerSearch(server grpc.ServiceRegistrar) {
-	hakubev1.RegisterSearchServiceServer(server, searchService{fleet: m.parts.Fleet})
+	hakubev1.RegisterSearchServiceServer(server, searchService{fleet: m.parts.Fleet, visible: m.visibleGrains})
 }
 
 func (s searchService) SearchMinions(ctx context.Context, request *hakubev1.SearchMinionsRequest) (*hakubev1.SearchMinionsResponse, error) {
@@ -39,7 +41,7 @@ func (s searchService) SearchMinions(ctx context.Context, request *hakubev1.Sear
 	for _, minion := range all {
 		id, grains := minion.GetId(), value.NewDict()
 		if member, accepted := s.fleet.Member(id); accepted {
-			grains = member.Grains()
+			grains = s.visible(ctx, member.Grains())
 		}
 		matches, err := matcher.Decide(target.Subject{ID: id, Grains: grains})
 		switch {

@@ -1,6 +1,7 @@
 package master
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/hakube/hakube/pkg/fleet"
 	"github.com/hakube/hakube/pkg/internal/refusal"
 	"github.com/hakube/hakube/pkg/store"
+	"github.com/hakube/hakube/pkg/value"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
@@ -39,7 +41,7 @@ func searchOver(t testing.TB, n int) searchService {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return searchService{fleet: f}
+	return searchService{fleet: f, visible: func(_ context.Context, all *value.Dict) *value.Dict { return all }}
 }
 
 func TestASearchGivesEachMatchOnOnePage(t *testing.T) {
