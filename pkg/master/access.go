@@ -17,6 +17,7 @@ var access = map[string]rule{
 	api.MinionService_Session_FullMethodName:     forMinions,
 	api.MinionService_Fetch_FullMethodName:       forMinions,
 	api.MinionService_Tunnel_FullMethodName:      forMinions,
+	api.MinionService_MapChanges_FullMethodName:  forMinions,
 	api.MinionService_Context_FullMethodName:     forMinions,
 	api.MinionService_Mine_FullMethodName:        forMinions,
 	api.MinionService_Certificate_FullMethodName: forMinions,

@@ -20,7 +20,7 @@ func TestEveryServedCallIsInTheAccessTable(t *testing.T) {
 				method := fmt.Sprintf("/%s/%s", service.FullName(), name)
 				if delete(spare, method); access[method].kind == unlisted {
 					t.Errorf("%s is refused to all. Add to access.go:\n\tapi.%s_%s_FullMethodName: acts(\"its command\"),\n"+
-						"or with reads if it changes nothing, or with looks if it shows no secret either", method, service.Name(), name)
+						"or with reads if it changes nothing, with looks if it shows no secret either, or as forMinions", method, service.Name(), name)
 				}
 			}
 		}
