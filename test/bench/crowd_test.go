@@ -27,6 +27,8 @@ const (
 	perProcess = 2500
 	// enrolling is how many minions of a process start at once.
 	enrolling = 50
+	// milestone is how many must start within one deadline.
+	milestone = 250
 )
 
 func TestMain(m *testing.M) {
@@ -56,6 +58,9 @@ func serveCrowd(encoded string) error {
 		case places <- struct{}{}:
 		case err := <-failed:
 			return err
+		}
+		if i%milestone == 0 {
+			fmt.Fprintln(os.Stderr, "starting", i)
 		}
 		log := slog.New(onConnected{slog.DiscardHandler, sync.OnceFunc(func() { <-places })})
 		go func() { failed <- minion.Serve(context.Background(), config, registry, log, func() {}) }()
@@ -117,6 +122,9 @@ func startCrowdAt(t testing.TB, master *hktest.Master, address string, size int)
 		cmd := exec.Command(self)
 		cmd.Env = append(os.Environ(), crowdVariable+"="+string(orders))
 		process := hktest.StartCommand(t, cmd)
+		for i := 0; i < min(perProcess, size-first); i += milestone {
+			process.AwaitLog(fmt.Sprintln("starting", i))
+		}
 		process.AwaitLog("started")
 		c.processes = append(c.processes, process)
 	}
