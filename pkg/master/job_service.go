@@ -27,6 +27,9 @@ func (s fleetService) Execute(request *hakubev1.ExecuteRequest, stream hakubev1.
 		return err
 	}
 	ctx := stream.Context()
+	if err := s.auditJob(ctx, order); err != nil {
+		return err
+	}
 	record, results, err := s.jobs.Attend(ctx, order)
 	if err == nil {
 		err = stream.SendHeader(metadata.Pairs(JobHeader, record.GetId()))
@@ -70,9 +73,12 @@ type jobService struct {
 	*Master
 }
 
-func (s jobService) StartJob(_ context.Context, request *hakubev1.StartJobRequest) (*hakubev1.StartJobResponse, error) {
+func (s jobService) StartJob(ctx context.Context, request *hakubev1.StartJobRequest) (*hakubev1.StartJobResponse, error) {
 	order, err := s.order(request.GetJob())
 	if err != nil {
+		return nil, err
+	}
+	if err := s.auditJob(ctx, order); err != nil {
 		return nil, err
 	}
 	record, err := s.jobs.Start(order)
