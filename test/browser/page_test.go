@@ -3,6 +3,7 @@
 package browser
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -94,7 +95,7 @@ func TestAFailedStepOpensOnItsErrorAndDiffButOnNoSecret(t *testing.T) {
 
 	b.press("1")
 	b.sees("main", "1 of 1 minion connected")
-	b.press("/")
+	b.pressSlash()
 	b.sees(".grains", "kernelrelease")
 	b.press("I@db:password:marker*")
 	b.sees("#found", "cannot test the pillar")
@@ -104,6 +105,25 @@ func TestAFailedStepOpensOnItsErrorAndDiffButOnNoSecret(t *testing.T) {
 	if strings.Contains(b.responses(), secret) {
 		t.Errorf("the secret reached the browser:\n%s", b.responses())
 	}
+}
+
+func TestAReadOnlyOperatorHasThePageUntilRevoked(t *testing.T) {
+	m := hktest.StartMaster(t, "a")
+	breakRun(m, "unimportant")
+	m.Write("viewer.pem", m.Must("operator", "add", "viewer", "--read-only", "--address", m.Address).Stdout)
+	hktest.Check(t, os.Chmod(m.Path("viewer.pem"), 0o600))
+	b := open(t, m, "", "--credential", m.Path("viewer.pem"))
+	b.sees("main", "1 of 1 minion connected")
+	b.press("3")
+	b.sees(".grains", "kernelrelease")
+	b.press("2")
+	b.sees(".step.failed", "Configure", "withheld")
+	b.lists(".of-nodes .name", "a")
+	if strings.Contains(b.responses(), "8080") {
+		t.Error("a read-only operator was sent a diff")
+	}
+	m.Must("operator", "revoke", "viewer")
+	b.sees("[role=alert]", "The master refuses", "revoked")
 }
 
 func TestThePageSaysWhatItHasLostAndRecovers(t *testing.T) {
@@ -163,7 +183,8 @@ func TestTheKeyboardAloneWillDo(t *testing.T) {
 	b.sees("main", "No run yet")
 	b.finds(focused, "Runs")
 
-	b.press("/web1 or web2")
+	b.pressSlash()
+	b.press("web1 or web2")
 	b.lists(".opener", "web1,web2")
 	b.press(" or G@")
 	b.sees("#found", "nothing follows G@")

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -56,10 +57,10 @@ func (b *tab) responses() string {
 }
 
 // open starts "hkmaster ui", and follows its link to a place such as "#runs".
-func open(t *testing.T, m *hktest.Master, place string) *tab {
+func open(t *testing.T, m *hktest.Master, place string, flags ...string) *tab {
 	t.Helper()
 	b := &tab{t: t, address: hktest.Reserve(t, "127.0.0.1:0")}
-	b.ui = m.Start("ui", "--listen", b.address, "--out", "json")
+	b.ui = m.Start(append([]string{"ui", "--listen", b.address, "--out", "json"}, flags...)...)
 	b.ui.AwaitLog("until Ctrl-C")
 	var offer struct{ Link string }
 	hktest.Await(t, "the link", func() error { return json.Unmarshal([]byte(b.ui.Output()), &offer) })
@@ -165,4 +166,11 @@ func (b *tab) click(selector string) {
 func (b *tab) press(keys string) {
 	b.t.Helper()
 	do(b, chromedp.KeyEvent(keys))
+}
+
+// pressSlash sends one event, as a keyboard does. press would type the character even if the page had taken the key.
+func (b *tab) pressSlash() {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"})
+	hktest.Check(b.t, err)
 }

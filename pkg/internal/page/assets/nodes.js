@@ -1,7 +1,6 @@
 // The table of the cluster's nodes.
 
 import { h } from "./dom.js";
-import { count } from "./format.js";
 import { cell, marked, note, quiet, roles, table } from "./parts.js";
 import { link } from "./route.js";
 
@@ -47,6 +46,6 @@ function reboot(node) {
 
 function drift(node, checked) {
   if (node.drift_error) return [marked("warning", "Cannot tell"), h("small", {}, node.drift_error)];
-  if (node.drift) return [marked("warning", count(node.drift.length, "state")), h("small", { title: node.drift.join("\n") }, node.drift.join(", "))];
+  if (node.drift) return [marked("warning", "Drifted"), h("small", { title: node.drift.join("\n") }, node.drift.join(", "))];
   return quiet(checked ? "none" : "not checked");
 }
