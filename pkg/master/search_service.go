@@ -39,11 +39,13 @@ func (s searchService) SearchMinions(ctx context.Context, request *hakubev1.Sear
 	all := s.fleet.List()
 	response := &hakubev1.SearchMinionsResponse{Total: uint32(len(all))}
 	for _, minion := range all {
-		id, grains := minion.GetId(), value.NewDict()
-		if member, accepted := s.fleet.Member(id); accepted {
-			grains = s.visible(ctx, member.Grains())
+		id := minion.GetId()
+		member, accepted := s.fleet.Member(id)
+		subject := target.Subject{ID: id}
+		if accepted {
+			subject.Grains = s.visible(ctx, member.SomeGrains(matcher.Grains()))
 		}
-		matches, err := matcher.Decide(target.Subject{ID: id, Grains: grains})
+		matches, err := matcher.Decide(subject)
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
@@ -54,11 +56,13 @@ func (s searchService) SearchMinions(ctx context.Context, request *hakubev1.Sear
 		case id <= request.GetAfter():
 			response.Skipped++
 		case len(response.GetMinions()) < size:
-			grainsJSON, err := value.ToJSON(grains)
-			if err != nil {
-				return nil, err
+			found := &hakubev1.FoundMinion{Minion: minion}
+			if accepted {
+				if found.GrainsJson, err = value.ToJSON(s.visible(ctx, member.Grains())); err != nil {
+					return nil, err
+				}
 			}
-			response.Minions = append(response.Minions, &hakubev1.FoundMinion{Minion: minion, GrainsJson: grainsJSON})
+			response.Minions = append(response.Minions, found)
 		}
 		response.Matched++
 	}

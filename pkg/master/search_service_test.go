@@ -24,14 +24,14 @@ func searchOver(t testing.TB, n int) searchService {
 	}
 	t.Cleanup(func() { _ = db.Close() })
 	var filler strings.Builder
-	for i := range 59 {
+	for i := range 56 {
 		fmt.Fprintf(&filler, `"grain%d": "a value of the usual length", `, i)
 	}
 	ops := []store.Op{store.Put(store.Minions, "new", &hakubev1.MinionRecord{Id: "new", State: hakubev1.MinionState_MINION_STATE_PENDING})}
 	for i := range n {
 		id := fmt.Sprintf("w%04d", i)
 		ops = append(ops, store.Put(store.Minions, id, &hakubev1.MinionRecord{
-			Id: id, State: hakubev1.MinionState_MINION_STATE_ACCEPTED, GrainsJson: fmt.Appendf(nil, `{%s"rack": "r%d"}`, filler.String(), i%10),
+			Id: id, State: hakubev1.MinionState_MINION_STATE_ACCEPTED, GrainsJson: fmt.Appendf(nil, `{%s"rack": "r%d", "ipv4": ["10.0.0.%d"], "site": {"row": %[3]d}, "roles": ["forged"]}`, filler.String(), i%10, i%256),
 		}))
 	}
 	if err := db.Write(ops...); err != nil {
@@ -62,6 +62,16 @@ func TestASearchGivesEachMatchOnOnePage(t *testing.T) {
 	}
 	if !slices.Equal(ids, []string{"new", "w0003", "w0013", "w0023", "w0033"}) {
 		t.Errorf("found %v", ids)
+	}
+}
+
+func TestASearchReadsEveryKindOfGrain(t *testing.T) {
+	s := searchOver(t, 4)
+	for expression, want := range map[string]uint32{"S@10.0.0.0/31": 2, "G@site:row:3": 1, "P;@site;row;[012]": 3, "G@id:w0001": 1, "G@roles:forged": 0} {
+		page, err := s.SearchMinions(t.Context(), &hakubev1.SearchMinionsRequest{Target: &hakubev1.Target{Expression: expression}})
+		if err != nil || page.GetMatched() != want {
+			t.Errorf("%s matches %d, %v", expression, page.GetMatched(), err)
+		}
 	}
 }
 

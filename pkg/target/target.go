@@ -34,6 +34,7 @@ type Matcher struct {
 	matches    predicate
 	usesPillar bool
 	listed     []string
+	grains     []string
 	// negated is set while the parser is under an odd number of "not".
 	negated bool
 }
@@ -100,6 +101,9 @@ func negate(inner predicate) predicate {
 // Listed gives the ids that the target's lists ask for; not those that they leave out.
 func (m *Matcher) Listed() []string { return m.listed }
 
+// Grains gives the top-level grains that Match reads.
+func (m *Matcher) Grains() []string { return m.grains }
+
 // UsesPillar reports whether Match needs Subject.Pillar.
 func (m *Matcher) UsesPillar() bool { return m.usesPillar }
 
@@ -115,8 +119,11 @@ func (m *Matcher) term(kind, expr, delimiter string) (predicate, error) {
 	case "pcre":
 		return idRegexp(expr)
 	case "ipcidr":
+		m.grains = append(m.grains, "ipv4", "ipv6")
 		return address(expr)
 	case "grain", "grain_pcre":
+		top, _, _ := strings.Cut(expr, delimiter)
+		m.grains = append(m.grains, top)
 		test, err := parseDataTest(expr, delimiter, kind == "grain_pcre")
 		return func(s Subject) bool { return test.matches(s.Grains) }, err
 	case "pillar", "pillar_pcre":
