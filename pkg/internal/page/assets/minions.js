@@ -25,7 +25,7 @@ export function minionsView(state) {
         id: "target", type: "text", placeholder: "A target, as for hkmaster run", autocomplete: "off", autocapitalize: "off", spellcheck: "false",
         "aria-describedby": "found", "aria-invalid": refused && "true", value: target, oninput: search,
       })),
-    h("p.examples", {}, examples.map((example) => h("a", { href: link("minions", { target: example }) }, h("code", {}, example)))),
+    h("p.examples", {}, h("span", {}, "For example"), examples.map((example) => h("a", { href: link("minions", { target: example }) }, h("code", {}, example)))),
     h("div.found", {}, h("p", { id: "found", role: "status" }, refused ? marked("warning", fault.message) : found && tally(found, target)), found && !refused && pager(found, state)),
     !found ? !refused && waiting(fault) : results(found, refused, state),
   ];
@@ -76,7 +76,7 @@ function rows(minion, alone, state) {
       cell("Address", minion.address?.replace(/:\d+$/, "")),
       cell("System", grain("osfinger")),
       cell("Kernel", grain("kernelrelease")),
-      cell("Machine", machine.filter(Boolean).join(" · ")),
+      cell("Machine", machine.filter(Boolean).map((part) => part.replace(" ", "\u00a0")).join(" · ")),
       cell("hkminion", minion.version)),
     open && h("tr.grains", { key: `${key} grains` }, h("td", { colspan: titles.length },
       h("h3", {}, "Identity"),

@@ -47,11 +47,31 @@ export function track(bars, scale) {
 
 const barsOf = (step, lane) => lane.spans.map((span) => ({ ...span, step: step.id, critical: lane.critical }));
 
+// layers parts bars that overlap, as those of parallel steps do.
+function layers(bars) {
+  const all = [];
+  for (const bar of bars.toSorted((a, b) => a.start - b.start)) {
+    const free = all.find((layer) => layer.at(-1).end <= bar.start);
+    if (free) free.push(bar);
+    else all.push([bar]);
+  }
+  return all;
+}
+
+// busy is the time in which any of the bars runs.
+function busy(bars) {
+  let [total, reached] = [0, 0];
+  for (const { start, end } of bars.toSorted((a, b) => a.start - b.start)) {
+    total += Math.max(end - Math.max(start, reached), 0);
+    reached = Math.max(reached, end);
+  }
+  return total;
+}
+
 // nodeRows shows all that each minion did. Its mark is that of its worst part, or of what it is doing.
 export function nodeRows({ nodes, steps }, scale) {
   return nodes.map((id) => {
-    const parts = steps.flatMap((step) => (step.lanes ?? []).filter((lane) => lane.minion === id).map((lane) => ({ step, lane })));
-    const bars = parts.flatMap(({ step, lane }) => barsOf(step, lane));
+    const bars = steps.flatMap((step) => (step.lanes ?? []).filter((lane) => lane.minion === id).flatMap((lane) => barsOf(step, lane)));
     const doing = bars.findLast((bar) => bar.status === "running");
     const failed = bars.find((bar) => !["running", "succeeded"].includes(bar.status));
     const telling = doing ?? failed;
@@ -59,8 +79,8 @@ export function nodeRows({ nodes, steps }, scale) {
       h("span.label", {},
         telling ? mark(telling.status) : h("span.icon", {}), h("span.name.minion", { title: id }, id),
         telling && h("span.doing", {}, telling.name ?? telling.step)),
-      h("span.took", {}, duration(parts.reduce((sum, { lane }) => sum + lane.end - lane.start, 0))),
-      track(bars, scale));
+      h("span.took", {}, duration(busy(bars))),
+      layers(bars).map((layer) => track(layer, scale)));
   });
 }
 
