@@ -18,16 +18,15 @@ const name = "hkminion"
 
 var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}
 
-// InstalledWith gives the places in which a build, "make install" and the packages put hkminion.
+// InstalledWith gives the places in which "make install", the packages and a build put hkminion. The master's own
+// copies come first: on a master that is also a node, the one beside it is the minion that is to be updated.
 func InstalledWith(master string) []string {
 	bin := filepath.Dir(master)
-	paths := []string{filepath.Join(bin, name)}
-	for _, dir := range []string{filepath.Join(bin, "../lib/hakube"), "/usr/lib/hakube"} {
-		for arch := range machines {
-			paths = append(paths, filepath.Join(dir, name+"-"+arch))
-		}
+	return []string{
+		filepath.Join(bin, "../lib/hakube/hkminion-amd64"), filepath.Join(bin, "../lib/hakube/hkminion-arm64"),
+		filepath.Join(bin, name),
+		"/usr/lib/hakube/hkminion-amd64", "/usr/lib/hakube/hkminion-arm64",
 	}
-	return paths
 }
 
 // each describes the file of each architecture that has one, by the digest that read gives.

@@ -56,14 +56,13 @@ func TestWhereEachArchitectureComesFrom(t *testing.T) {
 		return must(s.Artifacts.Add(artifact.Ref{Name: name, Version: version, Arch: "amd64"}, strings.NewReader(version))).Digest
 	}
 	refuses("", "the master has no hkminion")
-	install(t, prefix+"/lib/hakube/hkminion-arm64", "arm64", "packaged")
 	beside := install(t, prefix+"/bin/hkminion", "arm64", "beside")
 	want("", "", beside)
 	first := store("1.0")
 	want("", first, beside)
 	store("1.1")
 	refuses("", "name the version")
-	want("", install(t, prefix+"/lib/hakube/hkminion-amd64", "amd64", "packaged"), beside)
+	want("", install(t, prefix+"/lib/hakube/hkminion-amd64", "amd64", "packaged"), install(t, prefix+"/lib/hakube/hkminion-arm64", "arm64", "packaged"))
 	want("v1.0", first, "")
 	refuses("2", "has no hkminion")
 }
