@@ -17,7 +17,7 @@ var notInventories = []string{
 	".bak", ".cfg", ".md", ".orig", ".pub", ".py", ".pyc", ".retry", ".rpm", ".rst", ".sample", ".sh", ".swp", ".tf", ".tfstate", ".tfvars", ".txt",
 }
 
-// Import reads an Ansible inventory in INI or YAML, the folder that holds one, or the
+// Import reads hakube's own inventory, Ansible's in INI or YAML, the folder that holds one, or the
 // output of "terraform show -json". Every error is one of the input, and names its place.
 func Import(path string) (*Inventory, error) {
 	file, err := findFile(path)
@@ -27,6 +27,13 @@ func Import(path string) (*Inventory, error) {
 	text, err := textfile.Read(file)
 	if err != nil {
 		return nil, err
+	}
+	if isOwn(text) {
+		own, err := parseOwn(file, text)
+		if err != nil {
+			return nil, err
+		}
+		return own.Inventory(file)
 	}
 	read := fromAnsible
 	if isTerraform(text) {

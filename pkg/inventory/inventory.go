@@ -1,5 +1,5 @@
-// Package inventory turns other tools' lists of machines into hakube's: kubespray's
-// and openshift-ansible's inventories, and Terraform's state. It touches no machine.
+// Package inventory reads lists of machines: hakube's own, kubespray's and
+// openshift-ansible's, and Terraform's state. It touches no machine.
 package inventory
 
 import (
@@ -39,6 +39,8 @@ type Node struct {
 	ID string
 	// Address is the one that the cluster is to use, or "" to have it detected.
 	Address string
+	// Public are the addresses and names by which it is known outside.
+	Public []string
 	// Roles are sorted.
 	Roles []string
 	SSH   SSH
@@ -75,7 +77,11 @@ func (inv *Inventory) check(source string) error {
 	owners := map[netip.Addr]Node{}
 	for i, node := range inv.Nodes {
 		if i > 0 && inv.Nodes[i-1].ID == node.ID {
-			faults = append(faults, node.problem("two hosts have the id %s, which is their name in lower case; the other is at %s", node.ID, inv.Nodes[i-1].At))
+			other := ""
+			if at := inv.Nodes[i-1].At; at.Line > 0 {
+				other = "; the other is at " + place(at).String()
+			}
+			faults = append(faults, node.problem("two hosts have the id %s, which is their name in lower case%s", node.ID, other))
 		}
 		if node.Address == "" {
 			continue

@@ -11,7 +11,7 @@ import (
 )
 
 func (c commands) inventories() []*cobra.Command {
-	return []*cobra.Command{group("inventory", "Manage the list of the machines that are to make the cluster",
+	return []*cobra.Command{c.initCluster(), group("inventory", "Manage the list of the machines that are to make the cluster",
 		c.inventoryImport(),
 		c.client("show", "List the inventory's hosts, and how far each has come", cobra.NoArgs, showInventory),
 	)}

@@ -78,6 +78,9 @@ func Prepare(r Request) (*Change, error) {
 			c.Notes = append(c.Notes, fmt.Sprintf("no minion gets %s until you name it in %s", strings.Join(others, " or "), top.Path))
 		}
 	}
+	if lost := lostKeys(own.Old, r.Settings); len(lost) > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("%s no longer sets %s", File, strings.Join(lost, ", ")))
+	}
 	for key, wanted := range Leaves(r.Settings) {
 		if got, _ := value.Lookup(c.After, key, ":"); !value.Equal(got, wanted) {
 			c.Notes = append(c.Notes, fmt.Sprintf("%s overrides the inventory's %s", origin(c.After, key), key))
@@ -88,6 +91,18 @@ func Prepare(r Request) (*Change, error) {
 		}
 	}
 	return c, nil
+}
+
+// lostKeys are those that an earlier file set, and settings do not.
+func lostKeys(earlier string, settings *value.Dict) (lost []string) {
+	parsed, _ := sls.ParseYAML(File, []byte(earlier)) // only a file that is replaced by force can be malformed
+	had, _ := parsed.(*value.Dict)
+	for key := range Leaves(had) {
+		if _, kept := value.Lookup(settings, key, ":"); !kept {
+			lost = append(lost, key)
+		}
+	}
+	return lost
 }
 
 func exists(path string) bool {

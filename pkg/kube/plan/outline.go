@@ -36,6 +36,9 @@ func MakeOutline(pillar *value.Dict, machines []Machine) Outline {
 	p.checkNames()
 
 	o := Outline{Members: p.Map.GetEtcd().GetFounders(), APIURL: p.Map.GetSettings().GetApiUrl(), Faults: faults}
+	if lone := p.loneBalancer(); lone != nil && lone.GetAddress() == "" && s.API.Server.ExternalFQDN == "" {
+		o.APIURL = ""
+	}
 	o.Problems = slices.DeleteFunc(p.Problems, func(problem Problem) bool { return !problem.Input })
 	hasWorkers := len(p.Map.WithRole(Worker)) > 0
 	for _, master := range p.Map.WithRole(Master) {

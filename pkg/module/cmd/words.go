@@ -4,42 +4,19 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/hakube/hakube/pkg/internal/words"
 	"github.com/hakube/hakube/pkg/value"
 )
 
 // splitWords splits as a shell does, by spaces, quotes and backslashes, and expands nothing.
 func splitWords(command string) ([]string, error) {
-	var words []string
-	var word []byte
-	var open byte
-	inWord := false
-	for i := 0; i < len(command); i++ {
-		switch c := command[i]; {
-		case open != 0 && c == open:
-			open = 0
-		case c == '\\' && open != '\'':
-			if i++; i == len(command) {
-				return nil, errors.New("the command ends in a backslash")
-			}
-			if open == '"' && command[i] != '"' && command[i] != '\\' {
-				word = append(word, c)
-			}
-			word, inWord = append(word, command[i]), true
-		case open == 0 && (c == '"' || c == '\''):
-			open, inWord = c, true
-		case open != 0 || !strings.ContainsRune(" \t\r\n", rune(c)):
-			word, inWord = append(word, c), true
-		case inWord:
-			words, word, inWord = append(words, string(word)), nil, false
-		}
-	}
-	if open != 0 {
+	split, err := words.Command(command)
+	if errors.Is(err, words.ErrQuote) {
 		return nil, errors.New("a quote in the command is not closed")
+	} else if err != nil {
+		return nil, errors.New("the command ends in a backslash")
 	}
-	if inWord {
-		words = append(words, string(word))
-	}
-	return words, nil
+	return split, nil
 }
 
 func quote(word string) string {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"regexp"
 	"strings"
-	"unicode"
 
+	"github.com/hakube/hakube/pkg/internal/words"
 	"github.com/hakube/hakube/pkg/sls"
 	"github.com/hakube/hakube/pkg/value"
 )
@@ -57,17 +57,19 @@ func (r *iniReader) line(line string, at value.Origin) error {
 	case "vars":
 		return assign(r.current.inline, line, at)
 	}
-	words, err := splitWords(line)
-	if err != nil {
+	parts, err := words.Line(line)
+	if errors.Is(err, words.ErrBackslash) {
+		return problem(at, "a line cannot be continued with a backslash")
+	} else if err != nil {
 		return problem(at, "%v", err)
 	}
 	vars := value.NewDict()
-	for _, word := range words[1:] {
+	for _, word := range parts[1:] {
 		if err := assign(vars, word, at); err != nil {
 			return err
 		}
 	}
-	return r.addHosts(r.current, words[0], vars, at)
+	return r.addHosts(r.current, parts[0], vars, at)
 }
 
 func (r *iniReader) section(name, kind string, at value.Origin) (err error) {
@@ -101,49 +103,4 @@ func literal(text string) value.Value {
 		}
 	}
 	return text
-}
-
-// splitWords splits a line that is no comment as a POSIX shell would, but "#" starts a comment inside a word too.
-func splitWords(line string) (words []string, _ error) {
-	var word strings.Builder
-	var quote rune
-	var open, escaped bool
-	end := func() {
-		if open {
-			words, open = append(words, word.String()), false
-			word.Reset()
-		}
-	}
-	for _, c := range line {
-		switch {
-		case escaped:
-			if escaped = false; quote != 0 && c != quote && c != '\\' {
-				word.WriteByte('\\')
-			}
-			word.WriteRune(c)
-		case c == '\\' && quote != '\'':
-			escaped, open = true, true
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote != 0:
-			word.WriteRune(c)
-		case c == '"' || c == '\'':
-			quote, open = c, true
-		case c == '#':
-			end()
-			return words, nil
-		case unicode.IsSpace(c):
-			end()
-		default:
-			word.WriteRune(c)
-			open = true
-		}
-	}
-	if quote != 0 {
-		return nil, errors.New("a quote is not closed")
-	} else if escaped {
-		return nil, errors.New("a line cannot be continued with a backslash")
-	}
-	end()
-	return words, nil
 }

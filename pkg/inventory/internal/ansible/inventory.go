@@ -93,7 +93,7 @@ func (g *group) adopt(child *group) {
 
 // addHosts puts the hosts of a pattern such as "w[1:3]:2222" in a group.
 func (inv *Inventory) addHosts(g *group, pattern string, vars *value.Dict, at value.Origin) error {
-	names, port, err := expand(pattern)
+	names, port, err := Expand(pattern)
 	if err != nil {
 		return problem(at, "%v", err)
 	}

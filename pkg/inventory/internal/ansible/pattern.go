@@ -23,8 +23,8 @@ func isAddress(text string) bool {
 	return err == nil && address.Zone() == ""
 }
 
-// expand gives the hosts of a pattern, and the port after it or "".
-func expand(pattern string) (names []string, port string, _ error) {
+// Expand gives the hosts of a pattern, and the port after it or "".
+func Expand(pattern string) (names []string, port string, _ error) {
 	if m := bracketed.FindStringSubmatch(pattern); m != nil && isAddress(m[1]) {
 		return m[1:2], m[2], nil
 	} else if m := withPort.FindStringSubmatch(pattern); m != nil {
