@@ -73,7 +73,8 @@ The least that --unattended takes:
     - {id: m1, roles: [kube-master]}
     - {id: w1, roles: [kube-minion]}`
 	cmd.Flags().StringVar(&in.source, "unattended", "", "ask nothing, and take this inventory `file` as it is")
-	cmd.Flags().StringVar(&in.ssh.ConfigFile, "ssh-config", "", "a `file` that replaces ssh's own configuration")
+	cmd.Flags().StringVar(&in.ssh.ConfigFile, "ssh-config", "", "a `file` to use in place of ~/.ssh/config")
+	cmd.Flags().BoolVar(&in.ssh.AcceptNewKeys, "accept-new-host-keys", false, "trust and record the keys of hosts that ssh does not know yet")
 	in.to.flags(cmd)
 	return cmd
 }
@@ -87,7 +88,7 @@ func (in *initiation) readAnswers() (a *adoption, err error) {
 		return nil, err
 	}
 	if a, err = in.prepare(); err == nil && !in.JSON() {
-		in.showTopology(in.OutOrStdout(), a)
+		in.showTopology(in.operator, a)
 	}
 	return a, err
 }
@@ -126,7 +127,7 @@ func (in *initiation) probe(ctx context.Context, host inventory.Node) (wizard.Fo
 	}
 	output, err := in.ssh.Run(ctx, listedHostOf(host), sshrun.Script{Text: wizard.Script, Limit: probeLimit})
 	if errors.Is(err, sshrun.ErrUnknownKey) {
-		return wizard.Found{}, errors.New("ssh does not know its host key yet; log in to it once")
+		return wizard.Found{}, errors.New("its key is new to ssh: log in once, or give --accept-new-host-keys")
 	} else if err != nil {
 		return wizard.Found{}, err
 	}

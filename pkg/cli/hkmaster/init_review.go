@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"io"
 	"net/url"
+	"os"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/hakube/hakube/pkg/inventory"
 	"github.com/hakube/hakube/pkg/value"
@@ -21,13 +24,19 @@ func printingTo(w io.Writer) operator {
 
 // review shows the wizard's user what the answers make, or why they make nothing.
 func (in *initiation) review(a *adoption, refusal error) {
-	o := printingTo(in.ErrOrStderr())
+	var text strings.Builder
+	in.describeOutcome(printingTo(&text), a, refusal)
+	width, _, _ := term.GetSize(int(os.Stderr.Fd())) // an unknown width wraps nothing
+	in.note("%s", ansi.Wordwrap(text.String(), width, ""))
+}
+
+func (in *initiation) describeOutcome(o operator, a *adoption, refusal error) {
 	if o.say(""); refusal != nil {
 		in.showHosts(o)
-		o.say("\nThis cannot be built:\n  %s\n", strings.ReplaceAll(refusal.Error(), "\n", "\n  "))
+		o.say("\nThis cannot be built:\n  %s", strings.ReplaceAll(refusal.Error(), "\n", "\n  "))
 		return
 	}
-	if in.showTopology(in.ErrOrStderr(), a); len(a.shown.Warnings) > 0 {
+	if in.showTopology(o, a); len(a.shown.Warnings) > 0 {
 		o.say("\nwarning: %s", strings.Join(a.shown.Warnings, "\nwarning: "))
 	}
 	o.say("")
@@ -39,7 +48,6 @@ func (in *initiation) review(a *adoption, refusal error) {
 	} else if len(a.writes) == 0 {
 		o.say("The files already say this.")
 	}
-	o.say("")
 }
 
 func (in *initiation) showHosts(o operator) {
@@ -48,8 +56,7 @@ func (in *initiation) showHosts(o operator) {
 	})
 }
 
-func (in *initiation) showTopology(w io.Writer, a *adoption) {
-	o := printingTo(w)
+func (in *initiation) showTopology(o operator, a *adoption) {
 	in.showHosts(o)
 	o.say("\netcd members:                %s", strings.Join(a.outline.Members, ", "))
 	o.say("Masters that take workloads: %s", cmp.Or(strings.Join(a.outline.Schedulable, ", "), "none"))
@@ -64,9 +71,9 @@ func (in *initiation) describeAPI(a *adoption) string {
 	balancers := strings.Join(listed.WithRole(inventory.Balancer), ", ")
 	way := cmp.Or(map[string]string{
 		inventory.VirtualAddress: "a virtual address on " + balancers, inventory.HAProxyHost: "haproxy on " + balancers, inventory.ExistingBalancer: "your own balancer",
-	}[in.own.API.Balance], "one master, with no balancer")
+	}[in.own.API.Balance], "through one master")
 	if at, err := url.Parse(a.outline.APIURL); err != nil || at.Hostname() == "" {
 		return way
 	}
-	return a.outline.APIURL + " (" + way + ")"
+	return a.outline.APIURL + "\n                             " + way
 }

@@ -17,15 +17,16 @@ const (
 	star    = `(?:'\*'|"\*")[ \t]*:`
 )
 
-// insertions are the places where the name can go, with what is put there. $1 is the indent.
+// insertions are the places where the name can go, each at its pattern's last group, with what is put there. $1 is the indent.
 var insertions = []struct {
-	// place is the pattern's last group.
 	pattern *regexp.Regexp
 	text    string
 }{
 	{regexp.MustCompile(`(?m)^ +` + star + lineEnd + gap + `( +)(-)`), "- " + name + "\n$1"},
+	{regexp.MustCompile(`(?m)^( +)` + star + lineEnd + `()`), "$1$1- " + name + "\n"},
 	{regexp.MustCompile(`(?m)^[^#\n]*?` + star + `[ \t]*\[()`), name + ", "},
 	{regexp.MustCompile(base + lineEnd + gap + `( +)(['"\w])`), "'*':\n$1$1- " + name + "\n$1"},
+	{regexp.MustCompile(base + `()`), "\n  '*':\n    - " + name},
 }
 
 // withName gives the ways to have top give our file to all, first of its files, by adding text and changing none.
@@ -45,13 +46,16 @@ func withName(top string) (candidates []string) {
 			candidates = append(candidates, top[:at]+strings.ReplaceAll(added, "\n", newline)+top[at:])
 		}
 	}
-	if regexp.MustCompile(`^` + gap + `$`).MatchString(top) {
+	if onlyComments.MatchString(top) {
 		candidates = append(candidates, top+strings.ReplaceAll(newTop, "\n", newline))
 	}
 	return candidates
 }
 
-var jinjaBlock = regexp.MustCompile(`\{%[-+]?\s*(end)?(?:if|for)\b`)
+var (
+	onlyComments = regexp.MustCompile(`^` + gap + `$`)
+	jinjaBlock   = regexp.MustCompile(`\{%[-+]?\s*(end)?(?:if|for)\b`)
+)
 
 // insideJinja tells whether a condition or a loop is open at the end of text.
 func insideJinja(text string) bool {

@@ -38,6 +38,9 @@ func (w *Wizard) askHost(ctx context.Context) error {
 		question("ssh host", "HOST[:PORT]", new(hostAndPort(host.SSH)), func(text string) error { return parseHostAndPort(text, &host.SSH) }),
 		question("ssh user", "Empty leaves it to ssh's configuration.", new(host.SSH.User), into(&host.SSH.User, inventory.ParseSSHUser)),
 	)
+	if host.Address == "" && w.Own.Hosts[chosen].Address != "" {
+		w.probed[host.SSH] = found // an address that was taken out is not filled in again
+	}
 	w.Own.Hosts[chosen] = host
 	return err
 }

@@ -63,7 +63,7 @@ func atLeastOne(count int) error {
 
 func oddOrNone(count int) error {
 	if count > 0 && count%2 == 0 {
-		return fmt.Errorf("these are %d, but the number must be odd: an even member adds no tolerance of failures", count)
+		return fmt.Errorf("these are %d, but the number must be odd: add one, or take one away", count)
 	}
 	return nil
 }

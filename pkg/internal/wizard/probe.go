@@ -44,14 +44,14 @@ func (w *Wizard) probeHosts(ctx context.Context) {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for i, host := range due {
 		if w.probed[host.SSH] = found[i]; failures[i] != nil {
-			_, _ = fmt.Fprintf(table, "  %s\tnot reached: %s\n", host.ID, strings.Join(strings.Fields(failures[i].Error()), " "))
+			_, _ = fmt.Fprintf(table, "  %s\t%s\n", host.ID, strings.Join(strings.Fields(failures[i].Error()), " "))
 			continue
 		}
 		_, _ = fmt.Fprintf(table, "  %s\thost name %s, with %s\n", host.ID, cmp.Or(found[i].Hostname, "unknown"), cmp.Or(strings.Join(found[i].Held, ", "), "no address"))
 		w.fillIn(host, found[i])
 	}
 	if _ = table.Flush(); slices.ContainsFunc(failures, func(err error) bool { return err != nil }) {
-		text.WriteString("A host that was not reached can stay: its address is detected when it joins.\n")
+		text.WriteString("A host that did not answer can stay: its address is detected when it joins.\n")
 	}
 	w.say("%s", strings.TrimSuffix(text.String(), "\n"))
 }

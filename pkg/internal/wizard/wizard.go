@@ -49,8 +49,8 @@ func (w *Wizard) Run(ctx context.Context) error {
 		}
 		var confirmed bool
 		if w.Review() {
-			confirm := huh.NewConfirm().Title("Go ahead?").Affirmative("Yes, write it").Negative("No, change it or quit").Value(&confirmed)
-			if err := w.ask(ctx, "", confirm.WithButtonAlignment(0)); err != nil || confirmed {
+			confirm := huh.NewConfirm().Title("Go ahead? With No, you can change it or quit. ").Inline(true).Value(&confirmed)
+			if err := w.ask(ctx, "", confirm); err != nil || confirmed {
 				return err
 			}
 		}

@@ -126,6 +126,7 @@ func TestHostProblems(t *testing.T) {
 		{"another tool's node, whose ports are not the matter", "m1", "", on("m1", func(f *hakubev1.HostFacts) {
 			f.Paths, f.ActiveUnits, f.Listeners = []string{"/etc/kubernetes/kubelet.conf"}, []string{"kubelet.service"}, listening(10250, "kubelet")
 		}), all("host m1|(found /etc/kubernetes/kubelet.conf, kubelet.service)|reset it")},
+		{"another tool's etcd", "e1 m1", "", on("e1", func(f *hakubev1.HostFacts) { f.ActiveUnits = []string{"etcd.service"} }), all("host e1|(found etcd.service)|reset it")},
 		{"a new master meets a live cluster", "m1 w1", "", func(s *site) { s.build(); s.Previous, s.NewUID = nil, "new" },
 			all("host m1|no second one is founded|data folder", "host w1|no second one is founded|data folder")},
 		{"no iptables and no apt", "m1", "", func(s *site) { s.machine("m1").Debian = false; delete(s.facts("m1").Programs, "iptables") }, all("host m1|no iptables|install")},
