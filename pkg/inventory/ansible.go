@@ -11,6 +11,9 @@ import (
 	"github.com/hakube/hakube/pkg/value"
 )
 
+// bastionHost is the one through which kubespray reaches every node.
+const bastionHost = "bastion"
+
 // roleGroups are the groups that give each role, under their old and new names.
 var roleGroups = map[string][]string{
 	Etcd:     {"etcd"},
@@ -35,10 +38,14 @@ func fromAnsible(file, text string) (*Inventory, error) {
 	inv, seen := &Inventory{Pillar: value.NewDict(), Ignored: source.Unread}, sightings{}
 	var firstMaster *reader
 	var agreed []value.Value
+	var roleless []string
 	for _, host := range source.Hosts {
 		roles := rolesOf(host.In)
 		if len(roles) == 0 {
 			inv.Ignored = append(inv.Ignored, schema.Problem{At: place(host.At), Key: host.Name, Message: "this host is in no group that gives a role"})
+			if host.Name != bastionHost {
+				roleless = append(roleless, host.Name)
+			}
 			continue
 		}
 		r := seen.reader(host)
@@ -62,6 +69,13 @@ func fromAnsible(file, text string) (*Inventory, error) {
 	}
 	inv.Ignored = append(inv.Ignored, seen.unused()...)
 	inv.Warnings = slices.Compact(slices.Sorted(slices.Values(inv.Warnings)))
+	if len(roleless) > 0 {
+		inv.Warnings = append(inv.Warnings, "these hosts are in no group that gives a role, and are left out: "+strings.Join(roleless, ", "))
+	}
+	_, hasAddress := value.Lookup(inv.Pillar, "api:lb:address", ":")
+	if _, hasPort := value.Lookup(inv.Pillar, "api:lb:port", ":"); hasAddress && !hasPort {
+		inv.Warnings = append(inv.Warnings, "loadbalancer_apiserver has no port, and hakube's default is 8443: set the port if the balancer's is another")
+	}
 	return inv, nil
 }
 
@@ -91,8 +105,7 @@ func (r *reader) node(roles []string, source *ansible.Inventory) Node {
 		roles = slices.DeleteFunc(roles, func(role string) bool { return role == Worker })
 	}
 	node := Node{ID: strings.ToLower(r.host.Name), At: r.host.At, Roles: roles, Address: r.text("ip", "openshift_ip", "access_ip"), SSH: r.ssh()}
-	// kubespray reaches every node through the host of this name.
-	if host := source.Host("bastion"); host != nil && host != r.host && node.SSH.Jump == "" {
+	if host := source.Host(bastionHost); host != nil && host != r.host && node.SSH.Jump == "" {
 		bastion := r.seen.reader(host)
 		node.SSH.Jump = bastion.ssh().destination()
 		r.fail(bastion.err)

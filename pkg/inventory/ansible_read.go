@@ -74,8 +74,12 @@ func (r *reader) first(paths ...string) (path string, _ value.Value) {
 	return "", nil
 }
 
+// checkKeys notes which keys of a mapping are used, and refuses the wanted one in another letter case.
 func (r *reader) checkKeys(name string, dict *value.Dict, wanted string) {
 	for key := range dict.All() {
+		inner := r.sighting(name)
+		inner.Key += "." + value.Str(key)
+		r.seen[inner] = r.seen[inner] || key == wanted
 		if key != wanted && strings.EqualFold(value.Str(key), wanted) {
 			r.fail(r.vars.Problem(name, fmt.Sprintf("has the key %s; did you mean %q?", key, wanted)))
 		}

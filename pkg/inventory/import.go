@@ -28,6 +28,9 @@ func Import(path string) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.TrimSpace(text) == "" {
+		return nil, fmt.Errorf("%s is empty", file)
+	}
 	if isOwn(text) {
 		own, err := parseOwn(file, text)
 		if err != nil {

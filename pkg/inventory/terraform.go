@@ -15,8 +15,16 @@ import (
 
 var terraformMark = regexp.MustCompile(`"(?:format|terraform)_version"\s*:`)
 
+// isTerraform looks at the keys at the top, in any order; or at the start of JSON that is not whole.
 func isTerraform(text string) bool {
-	return strings.HasPrefix(strings.TrimSpace(text), "{") && terraformMark.MatchString(text[:min(len(text), 200)])
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return false
+	}
+	var top map[string]json.RawMessage
+	if json.Unmarshal([]byte(text), &top) != nil {
+		return terraformMark.MatchString(text)
+	}
+	return top["format_version"] != nil || top["terraform_version"] != nil
 }
 
 type terraformModule struct {
@@ -66,7 +74,9 @@ var terraformTypes = []string{
 
 func (m terraformModule) collect() (all []terraformValues, _ error) {
 	for _, r := range m.Resources {
-		if r.Mode == "managed" && slices.Contains(terraformTypes, r.Type) {
+		if r.Mode != "managed" && r.Mode != "data" && slices.Contains(terraformTypes, r.Type) {
+			return nil, fmt.Errorf(`%.200q: its mode is neither "managed" nor "data": give Terraform's output unedited`, r.Address)
+		} else if r.Mode == "managed" && slices.Contains(terraformTypes, r.Type) {
 			values := terraformValues{resource: r.Address, kind: r.Type}
 			if err := json.Unmarshal(r.Values, &values); err != nil {
 				return nil, fmt.Errorf("%.200q: %w", r.Address, err)
@@ -121,6 +131,9 @@ func fromTerraform(file, text string) (*Inventory, error) {
 		default:
 			inv.Nodes = append(inv.Nodes, node)
 		}
+	}
+	if len(inv.Nodes)+len(inv.Ignored) == 0 {
+		return nil, fmt.Errorf("%s: it has no %s and no %s, the only machines that are read", file, openStackMachine, vSphereMachine)
 	}
 	return inv, nil
 }

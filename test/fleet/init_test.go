@@ -124,6 +124,13 @@ func TestTheWizardEditsAFileWithNoMaster(t *testing.T) {
 	hktest.Check(t, hktest.Contains(m.Read("pillar/top.sls"), "- inventory"))
 }
 
+func TestTheWizardAsksNothingIfItCouldNotWrite(t *testing.T) {
+	m := wizardSite(t)
+	atTerminal(t, m, "init", "absent/inventory.yaml").exits(2, "cannot write in the folder absent")
+	m.Write("pillar/inventory.sls", "mine: 1")
+	atTerminal(t, m, "init").exits(2, "--force")
+}
+
 func TestTheWizardAsksTheMasterOfAnEnrolledHost(t *testing.T) {
 	m := wizardSite(t)
 	m.Serve()

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/hakube/hakube/pkg/internal/pillarfile"
 	"github.com/hakube/hakube/pkg/internal/sshrun"
 	"github.com/hakube/hakube/pkg/inventory"
@@ -51,6 +53,9 @@ func (in *initiation) pillarPlace() pillarPlace {
 
 // checkPlaces finds what would keep any inventory from being written.
 func (in *initiation) checkPlaces() error {
+	if dir := filepath.Dir(in.file); unix.Access(dir, unix.W_OK) != nil {
+		return fmt.Errorf("cannot write in the folder %s: name a file elsewhere", dir)
+	}
 	_, err := in.prepareAdoption(&inventory.Inventory{Pillar: value.NewDict()}, in.pillarPlace(), in.held)
 	return err
 }

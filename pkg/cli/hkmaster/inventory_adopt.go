@@ -60,7 +60,7 @@ func (o operator) prepareAdoption(inv *inventory.Inventory, to pillarPlace, held
 	if request.Defaults, err = pillarDefaults(); err != nil {
 		return nil, err
 	}
-	if request.Dir, request.Roots, err = a.chooseRoot(to.dir); err != nil {
+	if request.Dir, request.Roots, err = a.chooseRoot(to.dir, o.Credential != ""); err != nil {
 		return nil, err
 	}
 	change, err := pillarfile.Prepare(request)
@@ -77,21 +77,22 @@ func (o operator) prepareAdoption(inv *inventory.Inventory, to pillarPlace, held
 	return a, a.compareWithMaster(o)
 }
 
-func (a *adoption) chooseRoot(named string) (dir string, roots []string, err error) {
+// chooseRoot gives the folder to write in, and all that are read with it. A remote master's are not on this disk.
+func (a *adoption) chooseRoot(named string, remote bool) (dir string, roots []string, err error) {
 	roots = a.held.GetPillarRoots()
 	if named == "" {
-		if len(roots) == 0 {
-			return "", nil, errors.New("the master has no pillar root: name a folder with --pillar-root")
+		if remote || len(roots) == 0 {
+			return "", nil, errors.New("the master's pillar is not on this machine: run this there, or name a folder with --pillar-root and copy its files over")
 		}
 		return roots[0], roots, nil
 	}
 	for _, root := range roots {
-		if sameFile(root, named) {
+		if !remote && sameFile(root, named) {
 			return root, roots, nil
 		}
 	}
 	if dir, err = filepath.Abs(named); err == nil && a.held != nil {
-		a.shown.Warnings = append(a.shown.Warnings, fmt.Sprintf("the master does not read %s: copy its files to %s, or start the master with that --pillar-root", dir, strings.Join(roots, " or ")))
+		a.shown.Warnings = append(a.shown.Warnings, fmt.Sprintf("the master does not read %s: copy %s from there to its %s, and name it in top.sls", dir, pillarfile.File, strings.Join(roots, " or ")))
 	}
 	return dir, []string{dir}, err
 }
