@@ -11,8 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/hakube/hakube/test/labtest"
+	"time"
 )
 
 // build runs a shell script on the real machine, in the checkout, with out as $1.
@@ -82,7 +81,7 @@ func (c cluster) awaitBothMinions(t *testing.T) {
 
 func (c cluster) awaitOutput(t *testing.T, host, script, want string) {
 	t.Helper()
-	labtest.Await(t, script, patience, func() error {
+	c.Await(t, script, time.Minute, func() error {
 		if got := c.Exec(host, "sh", "-c", script); strings.TrimSpace(got.Stdout) != want {
 			return fmt.Errorf("%q, not %q; %s", got.Stdout, want, got.Stderr)
 		}
@@ -131,9 +130,13 @@ cat /usr/share/bash-completion/completions/hkmaster /usr/share/zsh/vendor-comple
 		wantSame(t, "a minion", "v1.0.0", c.Sh(t, "m1", runningVersion("hkminion")))
 		c.awaitBothMinions(t)
 
-		deb := c.Sh(t, "w1", "ls /srv/dist/new/hkminion_*.deb")
-		c.WriteFile(t, "admin", "/srv/hakube/states/upgrade.sls", "new: {pkg.installed: [sources: [hkminion: "+deb+"], refresh: false]}\nafter: {cmd.run: [name: echo went on]}\n")
-		wantText(t, c.Must(t, "admin", "hkmaster", "run", "w1", "state.apply", "upgrade"), "went on")
+		c.Sh(t, "w1", `cd /srv/dist/new; deb=$(ls hkminion_*.deb)
+{ dpkg-deb --field $deb; printf 'Filename: ./%s\nSize: %s\nSHA256: %.64s\n' $deb $(stat -c %s $deb) "$(sha256sum $deb)"; } >Packages
+echo 'deb [trusted=yes] file:/srv/dist/new ./' >/etc/apt/sources.list.d/hakube.list; chmod a+rx /srv/dist`)
+		c.WriteFile(t, "admin", "/srv/hakube/states/upgrade.sls", "hkminion: {pkg.latest: [refresh: true]}\nafter: {cmd.run: [name: dpkg-query --show hkminion]}\n")
+		if report := c.Must(t, "admin", "hkmaster", "run", "w1", "state.apply", "upgrade", "--out", "json"); !strings.Contains(report, `hkminion\t1.0.0-1`) {
+			t.Fatalf("the job did not go on after the upgrade:\n%s", report)
+		}
 		c.awaitOutput(t, "w1", runningVersion("hkminion"), "v1.0.0")
 		wantSame(t, "dpkg's audit", "", c.Sh(t, "w1", "dpkg --audit"))
 		c.awaitBothMinions(t)
