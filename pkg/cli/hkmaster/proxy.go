@@ -108,8 +108,10 @@ func (o operator) announceProxy(address net.Addr) error {
 		KubeconfigCommand string `json:"kubeconfig_command"`
 	}{Server: "https://" + address.String()}
 	offer.KubeconfigCommand = "hkmaster kubeconfig --server " + offer.Server
-	if o.Flags().Changed("data-dir") {
-		offer.KubeconfigCommand += " --data-dir '" + strings.ReplaceAll(o.DataDir, "'", `'\''`) + "'"
+	for flag, path := range map[string]string{"data-dir": o.DataDir, "credential": o.Credential} {
+		if o.Flags().Changed(flag) { // never both
+			offer.KubeconfigCommand += " --" + flag + " '" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+		}
 	}
 	return o.result(offer, func() {
 		o.say("The API is at %s until Ctrl-C. For a kubeconfig:", offer.Server)
