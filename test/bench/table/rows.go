@@ -1,0 +1,37 @@
+package main
+
+import "strings"
+
+// row has one target: atMost, in the figure's unit, or timesFaster than the peer.
+type row struct {
+	work string
+	ours figure
+	// peer is the benchmark that gives the same figure for another tool.
+	peer                string
+	atMost, timesFaster float64
+}
+
+func (r row) peerName() string {
+	if strings.HasSuffix(r.peer, "/salt") {
+		return "Salt"
+	}
+	return "kubeadm"
+}
+
+var rows = []row{
+	{work: "3 masters and 2 workers, programs and images in place", ours: figure{"Bootstrap/in-place", "s"}, peer: "Bootstrap/kubeadm", timesFaster: 2},
+	{work: "The same, sent from the master", ours: figure{"Bootstrap/sent", "s"}, peer: "Bootstrap/kubeadm", timesFaster: 1},
+	{work: "`orch run kubernetes` with nothing to change", ours: figure{"SecondRun", "s"}, atMost: 1},
+	{work: "`test.ping` of 30 minion processes", ours: figure{"Ping30/hakube", "ping-ms"}, peer: "Ping30/salt", timesFaster: 50},
+	{work: "One more orchestration step", ours: figure{"Step/hakube", "step-ms"}, peer: "Step/salt", timesFaster: 30},
+	{work: "An idle minion", ours: figure{"Idle/hakube", "minion-MiB"}, peer: "Idle/salt", atMost: 20},
+	{work: "An idle master", ours: figure{"Idle/hakube", "master-MiB"}, peer: "Idle/salt", atMost: 60},
+	{work: "5,000 minions: `test.ping`", ours: figure{"Fleet/5000", "ping-s"}, atMost: 1},
+	{work: "5,000 minions: ten states", ours: figure{"Fleet/5000", "apply-s"}, atMost: 15},
+	{work: "5,000 minions: all back after a restart", ours: figure{"Fleet/5000", "restart-s"}, atMost: 30},
+	{work: "5,000 minions: the master's peak memory", ours: figure{"Fleet/5000", "master-peak-MiB"}, atMost: 1536},
+	{work: "From 500 to 5,000: `test.ping`", ours: figure{"Fleet/5000", "ping-growth"}, atMost: 12},
+	{work: "From 500 to 5,000: ten states", ours: figure{"Fleet/5000", "apply-growth"}, atMost: 12},
+	{work: "From 500 to 5,000: all back", ours: figure{"Fleet/5000", "restart-growth"}, atMost: 12},
+	{work: "From 500 to 5,000: memory", ours: figure{"Fleet/5000", "master-peak-growth"}, atMost: 12},
+}
