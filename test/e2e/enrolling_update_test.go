@@ -41,10 +41,18 @@ func (c cluster) checkMinionUpdate(t *testing.T) {
 	wantSame(t, "changes in a test", 3, c.orch(t, 0, updateMinions("2.0", "1m", "--test")...).Changed)
 	c.wantMinions(t, old)
 
-	// The master dies once the canary has begun.
-	c.orch(t, 0, updateMinions("2.0", "1m", "--detach")...)
-	c.Await(t, "the canary", patience, func() error { return c.Exec("m1", "test", "-e", "/var/lib/hkminion/update/trial.json").Err() })
-	c.Sh(t, "admin", "systemctl kill --signal KILL hkmaster")
+	// The master dies before the canary has restarted, and stays away until that has given up on it.
+	c.WriteFile(t, "m1", "/run/systemd/system/hkminion.service.d/hold.conf", "[Service]\nExecStartPre=sh -c 'until [ -e /run/go ]; do sleep .1; done'\n")
+	c.orch(t, 0, updateMinions("2.0", "10s", "--detach")...)
+	c.Await(t, "the canary to stop", patience, func() error {
+		return c.Exec("m1", "sh", "-c", "systemctl show -P SubState hkminion | grep start-pre").Err()
+	})
+	c.Sh(t, "admin", "systemctl kill --signal KILL hkmaster; systemctl stop hkmaster")
+	c.Sh(t, "m1", "touch /run/go")
+	c.Await(t, "the canary to go back", patience, func() error {
+		return c.Exec("m1", "sh", "-ec", `grep "did not answer" /var/lib/hkminion/update/verdict; test "$(`+runningMinion+`)" = "$0"`, old).Err()
+	})
+	c.Sh(t, "admin", "systemctl start hkmaster")
 	c.awaitMinions(t)
 	wantSame(t, "changes", 3, c.orch(t, 0, "watch").Changed)
 	c.wantMinions(t, good)
