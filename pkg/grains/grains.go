@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -32,7 +33,7 @@ func Collect(id string, static *value.Dict) *value.Dict {
 	)
 	addDistribution(grains, root, text(uname.Machine[:]))
 	addSystem(grains, root)
-	addHardware(grains, root)
+	value.Merge(grains, hardware())
 	addProcess(grains, root)
 	addNetwork(grains)
 	addNames(grains, root, text(uname.Nodename[:]), addGateways(grains))
@@ -44,6 +45,13 @@ func Collect(id string, static *value.Dict) *value.Dict {
 	}
 	return grains
 }
+
+// hardware is read once, since it changes only with a reboot.
+var hardware = sync.OnceValue(func() *value.Dict {
+	grains := value.NewDict()
+	addHardware(grains, os.DirFS("/"))
+	return grains
+})
 
 func addSystem(grains *value.Dict, root fs.FS) {
 	memory := read(root, "proc/meminfo")

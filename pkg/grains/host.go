@@ -1,6 +1,7 @@
 package grains
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -31,6 +32,12 @@ func (h *Host) Collect(id string) *value.Dict {
 	grains := Collect(id, given)
 	grains.Set(rebootRequired, len(h.reasons(given)) > 0)
 	return grains
+}
+
+// Signs is cheap, and differs whenever the stored grains or reboot_required do.
+func (h *Host) Signs() string {
+	given := h.given()
+	return fmt.Sprint(len(h.reasons(given)) > 0, value.Repr(given))
 }
 
 // Inherent reports whether the machine or the configuration file gives a grain, so that Delete cannot remove it.

@@ -35,6 +35,8 @@ func (m *Master) connectionOptions(config *tls.Config) []grpc.ServerOption {
 		grpc.MaxRecvMsgSize(wirecall.MaxMessage),
 		grpc.MaxHeaderListSize(16 << 10),
 		grpc.MaxConcurrentStreams(128),
+		grpc.StaticStreamWindowSize(wirecall.Window),
+		grpc.StaticConnWindowSize(wirecall.Window),
 		// TLS has a buffer of its own.
 		grpc.ReadBufferSize(0),
 		grpc.ConnectionTimeout(handshakeLimit),

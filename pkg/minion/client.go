@@ -53,7 +53,7 @@ func Attach(ctx context.Context, config Config, function string) (env *state.Env
 	response, err := c.link.client.Context(ctx, &hakubev1.ContextRequest{Function: function})
 	if err != nil {
 		err = fmt.Errorf("the master at %s: %w", c.link.address, explain(err))
-	} else if env, err = c.link.env(ctx, "", response.GetContext()); err == nil {
+	} else if env, err = c.link.env(ctx, "", function, response.GetContext()); err == nil {
 		return env, c.Close, nil
 	}
 	c.Close()

@@ -31,6 +31,8 @@ func dial(address string, config *tls.Config, more ...grpc.DialOption) (*grpc.Cl
 		grpc.WithAuthority(pki.MasterName),
 		grpc.WithNoProxy(),
 		grpc.WithReadBufferSize(4 << 10),
+		grpc.WithStaticStreamWindowSize(wirecall.Window),
+		grpc.WithStaticConnWindowSize(wirecall.Window),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(wirecall.MaxMessage)),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 15 * time.Second, Timeout: 10 * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{

@@ -25,14 +25,14 @@ func (m *minion) execute(ctx context.Context, job *hakubev1.Job) (result *hakube
 	args, kwargs, err := wirecall.Arguments(job.GetCall())
 	var env *state.Env
 	if err == nil {
-		env, err = m.link.env(ctx, job.GetId(), job.GetContext())
+		env, err = m.link.env(ctx, job.GetId(), job.GetCall().GetFunction(), job.GetContext())
 	}
 	if err == nil {
 		env.Test = job.GetTest()
 		env.AfterJob = func(work func(context.Context) error) { afterwards = append(afterwards, work) }
 		returned, err = m.registry.Call(ctx, env, job.GetCall().GetFunction(), args, kwargs)
 		if !m.registry.ReadOnly(job.GetCall().GetFunction()) {
-			m.link.collectGrains() // the next job must see what this one has changed
+			m.link.outdateGrains() // the next job must see what this one has changed
 		}
 	}
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"sync"
 	"sync/atomic"
 
 	"google.golang.org/grpc"
@@ -33,11 +32,9 @@ type link struct {
 	socket      atomic.Pointer[net.Conn]
 	client      hakubev1.MinionServiceClient
 
-	// collecting keeps an older collection from replacing a newer.
-	collecting sync.Mutex
-	grains     atomic.Pointer[value.Dict]
-	trees      cache[fs.FS]
-	maps       cache[*hakubev1.ClusterMap]
+	facts facts
+	trees cache[fs.FS]
+	maps  cache[*hakubev1.ClusterMap]
 }
 
 func newLink(config Config, who identity) (l *link, err error) {
@@ -58,28 +55,16 @@ func newLink(config Config, who identity) (l *link, err error) {
 		cluster := new(hakubev1.ClusterMap)
 		return cluster, proto.Unmarshal(data, cluster)
 	}
-	l.collectGrains()
 	return l, nil
 }
 
 func (l *link) close() { _ = l.conn.Close() }
 
-// collectGrains reads the grains afresh, and keeps them for later jobs.
-func (l *link) collectGrains() *value.Dict {
-	l.collecting.Lock()
-	defer l.collecting.Unlock()
-	collected := l.host.Collect(l.id)
-	master, _, _ := net.SplitHostPort(l.address) // masterAddress made it
-	collected.Set("master", master)
-	l.grains.Store(collected)
-	return collected
-}
-
 // env makes what the states and functions of one job see.
-func (l *link) env(ctx context.Context, jobID string, given *hakubev1.JobContext) (env *state.Env, err error) {
+func (l *link) env(ctx context.Context, jobID, function string, given *hakubev1.JobContext) (env *state.Env, err error) {
 	env = &state.Env{ID: l.id, DataDir: string(l.folder), Host: l.host, Pillar: value.NewDict(), Master: jobUplink{l, jobID}}
 	if given.GetTreeDigest() != "" {
-		l.collectGrains() // what states render from must not be a heartbeat old
+		l.outdateGrains() // what states render from must not be a heartbeat old
 		if env.Tree, err = l.trees.get(ctx, given.GetTreeDigest()); err != nil {
 			return nil, fmt.Errorf("cannot get the state tree: %w", err)
 		}
@@ -93,7 +78,10 @@ func (l *link) env(ctx context.Context, jobID string, given *hakubev1.JobContext
 			return nil, fmt.Errorf("cannot get the cluster map: %w", err)
 		}
 	}
-	env.Grains = l.grains.Load().Clone()
+	// A ping of a whole fleet should cost it next to nothing.
+	if env.Grains = value.NewDict(); function != "test.ping" {
+		env.Grains = l.grainsWithin(heartbeatInterval).Clone()
+	}
 	env.Grains.Set("roles", value.Strings(given.GetRoles()))
 	return env, nil
 }

@@ -15,7 +15,11 @@ import (
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
-const heartbeatInterval = 15 * time.Second
+const (
+	heartbeatInterval = 15 * time.Second
+	// reportedAge has every fourth heartbeat collect the grains, unless something tells of a change sooner.
+	reportedAge = 4*heartbeatInterval - time.Second
+)
 
 // report publishes grains and heartbeats until ctx ends. A heartbeat carries
 // the digest of the grains, so the master notices when a report was lost.
@@ -41,7 +45,8 @@ func (m *minion) report(ctx context.Context, welcome *hakubev1.Welcome, resend c
 		case <-beats.C:
 		}
 		m.link.host.Refresh(ctx)
-		grainsJSON, err := value.ToJSON(m.link.collectGrains())
+		m.link.noticeSigns()
+		grainsJSON, err := value.ToJSON(m.link.grainsWithin(reportedAge))
 		sum := digest.Of(grainsJSON)
 		if err == nil && sum != sent {
 			sent, err = sum, reporter.Publish(bus.Grains, &hakubev1.GrainsReport{GrainsJson: grainsJSON})

@@ -136,6 +136,9 @@ func FromJSON(data []byte) (Value, error) {
 		return nil, errTooLarge
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if v, ok := readValidJSON(data); ok {
+		return v, nil
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	v, err := readJSON(decoder, 0)

@@ -97,10 +97,12 @@ func chainOf(steps int) string {
 }
 
 // BenchmarkIdle gives the PSS of a master and its only minion, which so shares its program
-// with no other. They have answered a ping, and have then been left alone for two heartbeats.
+// with no other. It does so once they have answered a ping, and again two heartbeats later.
 func BenchmarkIdle(b *testing.B) {
 	besideSalt(b, 1, func(_ *testing.B, r rival) figures {
+		found := figures{"master-at-once-MiB": r.master.PSS(), "minion-at-once-MiB": r.minions[0].PSS()}
 		time.Sleep(31 * time.Second)
-		return figures{"master-MiB": r.master.PSS(), "minion-MiB": r.minions[0].PSS()}
+		found["master-MiB"], found["minion-MiB"] = r.master.PSS(), r.minions[0].PSS()
+		return found
 	})
 }

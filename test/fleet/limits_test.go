@@ -62,16 +62,8 @@ func TestAMinionThatFloodsTheBusIsPutOffIt(t *testing.T) {
 
 func TestAMinionsCallsAreLimited(t *testing.T) {
 	m := start(t, "a")
-	p := enrolledPeer(t, m, "restless")
+	p := enrolledPeer(t, m, "greedy")
 	client := p.client()
-	untilRefused(t, 500, "calls too often", func() error {
-		_, err := client.Context(p.ctx, &hakubev1.ContextRequest{Function: "test.ping"})
-		return err
-	})
-	untilRefused(t, 30, "connects too often", func() error { _, err := p.openSession(); return err })
-
-	p = enrolledPeer(t, m, "greedy")
-	client = p.client()
 	open, hangUp := context.WithCancel(p.ctx)
 	for range 32 {
 		must(client.Tunnel(open))

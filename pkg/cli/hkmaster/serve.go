@@ -9,6 +9,7 @@ import (
 	"github.com/hakube/hakube"
 	"github.com/hakube/hakube/pkg/grains"
 	"github.com/hakube/hakube/pkg/internal/exit"
+	"github.com/hakube/hakube/pkg/internal/idle"
 	"github.com/hakube/hakube/pkg/internal/refusal"
 	"github.com/hakube/hakube/pkg/internal/watchdog"
 	"github.com/hakube/hakube/pkg/kube"
@@ -36,6 +37,7 @@ func (c commands) serve() *cobra.Command {
 				return err
 			}
 			defer m.Close()
+			go idle.Trim(cmd.Context())
 			if address := m.MetricsAddress(); address != "" {
 				log.Info("metrics", "url", "http://"+address+"/metrics")
 			}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hakube/hakube/pkg/internal/cliflags"
 	"github.com/hakube/hakube/pkg/internal/exit"
+	"github.com/hakube/hakube/pkg/internal/idle"
 	"github.com/hakube/hakube/pkg/internal/watchdog"
 	"github.com/hakube/hakube/pkg/minion"
 	"github.com/hakube/hakube/pkg/module"
@@ -25,6 +26,7 @@ func newServe(global *cliflags.Global) *cobra.Command {
 				return exit.Usage(err)
 			}
 			log := global.Logger(cmd.ErrOrStderr())
+			go idle.Trim(cmd.Context())
 			ctx, dog := watchdog.Claim(cmd.Context(), log)
 			return minion.Serve(module.RecordCommands(ctx, config.DataDir), config, module.All(), log, func() {
 				if err := module.EndLeftoverCommands(config.DataDir, log); err != nil {

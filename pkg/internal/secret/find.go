@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -26,6 +27,8 @@ var (
 	wordStart  = regexp.MustCompile(`([a-z0-9])([A-Z])`)
 	separators = regexp.MustCompile(`[^a-z0-9]+`)
 	secretName = regexp.MustCompile(`(password|passwd|passphrase|secret|token|credential)s?(_|$)|(^|_)(private|pass|psk|apikey|privatekey)(_|$)|_keys?$`)
+	// Whatever secretName matches holds one of these, which are far quicker to look for.
+	secretStems = []string{"pass", "secret", "token", "credential", "private", "psk", "key"}
 	// These name something about a secret, or a key that is public.
 	harmlessName = regexp.MustCompile(`(^|_)(public|pub|authorized)_keys?$|_(file|path|dir|name|ttl|url|ip|address|network|cidr|interface|registry)$`)
 	urlPassword  = regexp.MustCompile(`://[^\s/:@]*:([^\s/"]+)@`)
@@ -41,7 +44,8 @@ func isSecretName(key value.Value) bool {
 	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 		name = separators.ReplaceAllString(strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2")), "_")
 	}
-	return secretName.MatchString(name) && !harmlessName.MatchString(name)
+	mayBe := slices.ContainsFunc(secretStems, func(stem string) bool { return strings.Contains(name, stem) })
+	return mayBe && secretName.MatchString(name) && !harmlessName.MatchString(name)
 }
 
 // finder gathers every spelling of the secrets that it is shown.

@@ -53,7 +53,11 @@ func (v *View) Select(expression, kind string) (Selection, error) {
 func (v *View) match(matcher *target.Matcher) Selection {
 	s := Selection{Faults: map[string]error{}}
 	for _, m := range v.Members {
-		if matches, err := v.matches(matcher, target.Subject{ID: m.ID, Grains: m.Grains()}); err != nil {
+		subject := target.Subject{ID: m.ID}
+		if len(matcher.Grains()) > 0 {
+			subject.Grains = m.Grains()
+		}
+		if matches, err := v.matches(matcher, subject); err != nil {
 			s.Faults[m.ID] = fmt.Errorf("the target depends on its pillar, which does not render: %w", err)
 		} else if matches {
 			s.IDs = append(s.IDs, m.ID)

@@ -46,6 +46,11 @@ func (v *View) Pillar(id string) (*value.Dict, error) {
 // neither pillar nor files get neither: they cost no rendering, and still work
 // while the pillar is broken.
 func (v *View) Context(id, function string) (*hakubev1.JobContext, error) {
+	return v.ContextSeen(id, function, func(*value.Dict) {})
+}
+
+// ContextSeen is Context that shows the whole pillar to see, if it renders one. see must not keep it.
+func (v *View) ContextSeen(id, function string, see func(pillar *value.Dict)) (*hakubev1.JobContext, error) {
 	m, _ := v.Member(id)
 	context := &hakubev1.JobContext{Roles: m.Roles}
 	if !usesFiles(function) {
@@ -59,6 +64,7 @@ func (v *View) Context(id, function string) (*hakubev1.JobContext, error) {
 	if err != nil {
 		return nil, refusal.BadInput("the pillar does not render: %w", err)
 	}
+	see(data)
 	withhold(data, v.withheld)
 	context.TreeDigest, context.MapDigest, context.Decrypted = files.tree.digest, v.MapDigest, secret.Decrypted(data)
 	context.PillarJson, err = value.ToJSON(data)

@@ -12,6 +12,10 @@ import (
 // MaxMessage is the most that either daemon takes in one gRPC message.
 const MaxMessage = 8 << 20
 
+// Window is how much of a stream may be under way. It is fixed, since to measure
+// the line gRPC would answer nearly every message with a ping.
+const Window = 1 << 20
+
 // MaxError is the most of a job's error that is kept.
 const MaxError = 64 << 10
 

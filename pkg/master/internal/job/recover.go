@@ -94,7 +94,7 @@ func (j *job) recover() {
 	}
 	fleet.Batch{}.Each(standing.GetRunning(), func(id string) bool {
 		if result := j.recall(id, now.record.GetTimeout().AsDuration()); j.desk.ctx.Err() == nil {
-			kept := redact(result, now.record.GetFunction(), v, id, nil)
+			kept := redact(result, now.record.GetFunction(), &secrets{view: v, minion: id})
 			if hadKeywordValues(now.record) {
 				withholdAll(kept)
 			}

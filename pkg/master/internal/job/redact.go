@@ -47,16 +47,34 @@ func publicTarget(t *hakubev1.Target) string {
 	return text
 }
 
+// secrets are those of one minion's pillar, and of the call.
+type secrets struct {
+	view   *view.View
+	minion string
+	kwargs *value.Dict
+	known  *pillar.Redactor
+}
+
+// learn spares get a rendering of its own.
+func (s *secrets) learn(own *value.Dict) { s.known = pillar.NewRedactor(own, s.kwargs) }
+
+func (s *secrets) get() (_ *pillar.Redactor, broken error) {
+	if s.known != nil {
+		return s.known, nil
+	}
+	own, broken := s.view.Pillar(s.minion)
+	return pillar.NewRedactor(own, s.kwargs), broken
+}
+
 // redact copies a minion's result without the secrets of its pillar or of the call.
-// It renders the pillar only for a result that could hold one.
-func redact(result *hakubev1.JobResult, function string, v *view.View, id string, kwargs *value.Dict) *hakubev1.JobResult {
+// It asks for them only if the result could hold one.
+func redact(result *hakubev1.JobResult, function string, secrets *secrets) *hakubev1.JobResult {
 	kept := &hakubev1.JobResult{Outcome: result.GetOutcome(), Refused: result.GetRefused(), Error: result.GetError(), ReturnJson: result.GetReturnJson()}
 	data := result.GetReturnJson()
 	if kept.Outcome == unreachable || kept.Error == "" && (string(data) == "true" || string(data) == "false" || string(data) == "null") {
 		return kept
 	}
-	own, broken := v.Pillar(id)
-	redactor := pillar.NewRedactor(own, kwargs)
+	redactor, broken := secrets.get()
 	if strings.HasPrefix(function, "pillar.") || strings.HasPrefix(function, "config.") {
 		redactor = redactor.UnderAnyKey()
 	}

@@ -100,11 +100,12 @@ func (c *call) unlessAttended(err error) error {
 func (c *call) run() {
 	c.announce("started")
 	for id, fault := range c.Chosen.Faults {
-		c.report(id, &hakubev1.JobResult{Outcome: failed, Error: fault.Error()}, false)
+		c.report(id, &hakubev1.JobResult{Outcome: failed, Error: fault.Error()}, false, nil)
 	}
 	c.Batch.Each(c.Chosen.IDs, func(id string) bool {
-		if result, sent := c.work(id); c.desk.ctx.Err() == nil {
-			c.report(id, result, sent)
+		own := &secrets{view: c.View, minion: id, kwargs: c.Kwargs}
+		if result, sent := c.work(id, own); c.desk.ctx.Err() == nil {
+			c.report(id, result, sent, own)
 		}
 		return c.desk.ctx.Err() == nil
 	})
@@ -113,12 +114,12 @@ func (c *call) run() {
 	}
 }
 
-func (c *call) report(id string, result *hakubev1.JobResult, sent bool) {
+func (c *call) report(id string, result *hakubev1.JobResult, sent bool, own *secrets) {
 	if result.Error = strings.ToValidUTF8(result.GetError(), "?"); c.live != nil && c.operator.Err() == nil {
 		c.live.add(id, result)
 	}
 	if sent {
-		result = redact(result, c.Request.GetCall().GetFunction(), c.View, id, c.Kwargs)
+		result = redact(result, c.Request.GetCall().GetFunction(), own)
 	}
 	c.keep(id, result, sent)
 }
@@ -133,11 +134,11 @@ func (j *job) keep(id string, result *hakubev1.JobResult, sent bool) {
 }
 
 // work takes one minion through its turn.
-func (c *call) work(id string) (result *hakubev1.JobResult, sent bool) {
+func (c *call) work(id string, own *secrets) (result *hakubev1.JobResult, sent bool) {
 	err := c.mayStart(id)
 	if err == nil {
 		request := &hakubev1.Job{Id: c.id, Call: c.Request.GetCall(), Timeout: c.Request.GetTimeout()}
-		if request.Context, err = c.View.Context(id, request.GetCall().GetFunction()); err != nil {
+		if request.Context, err = c.View.ContextSeen(id, request.GetCall().GetFunction(), own.learn); err != nil {
 			return &hakubev1.JobResult{Outcome: failed, Error: err.Error(), Refused: true}, false
 		}
 		result, err = c.desk.fleet.Run(c.ctx, id, request, fleet.Delivery{Patience: patience, Bound: func(*hakubev1.Job) error {
