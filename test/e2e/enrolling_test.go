@@ -15,7 +15,7 @@ import (
 const kubesprayHosts = `[all]
 m1 ansible_host=10.77.0.11 ansible_user=root
 w1 ansible_host=10.77.0.12 ansible_user=ops
-w2 ansible_host=10.77.0.13 ansible_user=root ansible_ssh_common_args='-o ProxyJump=root@10.77.0.14'
+w2 ansible_host=10.77.0.13 ansible_user=root ansible_ssh_common_args='-o ProxyJump=10.77.0.14'
 %s
 
 [kube_control_plane]
@@ -92,7 +92,7 @@ func (c cluster) leaveOnlySSH(t *testing.T) {
 // deployMinions runs the command as alice does, and gives each host's status.
 func (c cluster) deployMinions(t *testing.T, status int, args ...string) (statuses map[string]string, text string) {
 	t.Helper()
-	result := c.Exec("admin", append([]string{"runuser", "-u", "alice", "--", "sudo", "hkmaster", "minion", "deploy", "--out", "json"}, args...)...)
+	result := c.Exec("admin", append([]string{"runuser", "-u", "alice", "--", "sudo", "hkmaster", "minion", "deploy", "--ssh-user", "root", "--out", "json"}, args...)...)
 	text = result.Stdout + result.Stderr
 	if result.Status != status || strings.Contains(text, "hk1.") {
 		t.Fatalf("minion deploy %q: exit status %d, want %d and no token\n%s", args, result.Status, status, text)
@@ -148,6 +148,10 @@ func (c cluster) checkDeploy(t *testing.T) {
 	got, _ = c.deployMinions(t, 0, "w2")
 	wantSame(t, "the hosts", map[string]string{"w2": "deployed"}, got)
 	wantLabOutput(t, c.Lab, "w2", map[string]string{"ls /usr/local/bin; readlink /proc/$(pgrep -x hkminion)/exe": "/usr/bin/hkminion"})
+
+	_, text = c.deployMinions(t, 1, "w1", "--reinstall", "--master", "10.77.0.10:7", "--timeout", "1")
+	wantText(t, text, "has its former configuration again")
+	c.awaitMinions(t)
 
 	c.Sh(t, "w1", "rm /etc/ssh/ssh_host_*; ssh-keygen -A; systemctl restart ssh")
 	_, text = c.deployMinions(t, 1, "w1", "--reinstall", "--accept-new-host-keys")

@@ -123,8 +123,20 @@ func (f *deployFlags) hosts(o operator, ids []string) ([]*hakubev1.ListedHost, e
 	for _, h := range hosts {
 		h.Ssh = cmp.Or(h.GetSsh(), new(hakubev1.SSHTarget))
 		h.Ssh.User, h.Ssh.KeyFile = cmp.Or(h.Ssh.GetUser(), f.user), cmp.Or(h.Ssh.GetKeyFile(), f.key)
+		h.Ssh.Jump = jumpAs(f.user, h.Ssh.GetJump())
 	}
 	return hosts, nil
+}
+
+// jumpAs gives the user, if there is one, to each jump host that names none.
+func jumpAs(user, jump string) string {
+	hops := strings.Split(jump, ",")
+	for i, hop := range hops {
+		if user != "" && hop != "" && !strings.Contains(hop, "@") {
+			hops[i] = user + "@" + hop
+		}
+	}
+	return strings.Join(hops, ",")
 }
 
 // failure names the hosts that have no minion, and gives once the advice that many may need.

@@ -81,11 +81,32 @@ func (d *Deployment) Deploy(ctx context.Context, host *hakubev1.ListedHost) (mas
 		m.config.set("token", token.GetToken())
 		m.config.set("master_fingerprint", "") // the token has it
 	}
-	if err := d.install(ctx, host, m); err != nil {
-		return master, err
+	script, err := d.installScript(ctx, m)
+	if err != nil {
+		return "", err
 	}
-	return master, d.await(ctx, host, master)
+	if _, err = d.SSH(ctx, host, script); err == nil {
+		err = d.await(ctx, id, master)
+	}
+	if err != nil {
+		if err = d.withLog(ctx, host, err); m.enrolledAs != "" && m.configText != "" {
+			err = d.restore(ctx, host, m, err)
+		}
+	}
+	return master, err
 }
+
+// restore keeps a failure, or Ctrl-C, from cutting off a minion that may have been working.
+func (d *Deployment) restore(ctx context.Context, host *hakubev1.ListedHost, m machine, failure error) error {
+	script := sshrun.Script{Text: functions + putConfig(m.configText) + "systemctl restart hkminion.service\n", AsRoot: true}
+	if _, err := d.SSH(context.WithoutCancel(ctx), host, script); err != nil {
+		return fmt.Errorf("%w; going back to its former configuration failed too: %w", failure, err)
+	}
+	return fmt.Errorf("%w; it has its former configuration again", failure)
+}
+
+// putConfig uses printf, which is built into the shell, so that the token is no process's argument.
+func putConfig(text string) string { return "printf %s " + sshrun.Quote(text) + " | put $config 600\n" }
 
 // minion gives nil for an id that the master does not know.
 func (d *Deployment) minion(ctx context.Context, id string) (*hakubev1.Minion, error) {
@@ -103,28 +124,21 @@ func (d *Deployment) revoke(ctx context.Context, token string) {
 	_, _ = d.Fleet.RevokeToken(ctx, &hakubev1.RevokeTokenRequest{Id: token})
 }
 
-func (d *Deployment) install(ctx context.Context, host *hakubev1.ListedHost, m machine) error {
+func (d *Deployment) installScript(ctx context.Context, m machine) (sshrun.Script, error) {
 	script := sshrun.Script{Text: functions + "survey\n", AsRoot: true, Limit: installLimit}
 	if digest := d.Offer.GetPrograms().GetByArch()[m.arch].GetDigest(); digest == "" && !m.packaged {
-		return fmt.Errorf(`the master has no hkminion for %.16q: run "hkmaster artifact add hkminion VERSION FILE --arch ARCH"`, m.arch)
+		return script, fmt.Errorf(`the master has no hkminion for %.16q: run "hkmaster artifact add hkminion VERSION FILE --arch ARCH"`, m.arch)
 	} else if digest != m.digest && !m.packaged {
 		content, err := d.content(ctx, digest)
 		if err != nil {
-			return err
+			return script, err
 		}
 		script.Text, script.Input = script.Text+"put $program 755 "+sshrun.Quote(digest)+"\n", bytes.NewReader(content)
 	}
 	settings, settingsErr := m.config.text()
 	start, startErr := startCommand()
-	if err := errors.Join(settingsErr, startErr); err != nil {
-		return err
-	}
-	// printf is built into the shell, so the token is no process's argument.
-	script.Text += "printf %s " + sshrun.Quote(settings) + " | put $config 600\n" + start
-	if _, err := d.SSH(ctx, host, script); err != nil {
-		return d.withLog(ctx, host, err)
-	}
-	return nil
+	script.Text += putConfig(settings) + start
+	return script, errors.Join(settingsErr, startErr)
 }
 
 func (d *Deployment) content(ctx context.Context, digest string) ([]byte, error) {
@@ -143,9 +157,9 @@ func (d *Deployment) content(ctx context.Context, digest string) ([]byte, error)
 	return d.contents[digest], nil
 }
 
-func (d *Deployment) await(ctx context.Context, host *hakubev1.ListedHost, master string) error {
-	err := wait.For(ctx, "its minion to connect to "+master+" (--master names another address)", d.Patience, nil, func(ctx context.Context) error {
-		m, err := d.minion(ctx, host.GetId())
+func (d *Deployment) await(ctx context.Context, id, master string) error {
+	return wait.For(ctx, "its minion to connect to "+master+" (--master names another address)", d.Patience, nil, func(ctx context.Context) error {
+		m, err := d.minion(ctx, id)
 		switch {
 		case err != nil || m.GetConnected():
 			return err
@@ -154,10 +168,6 @@ func (d *Deployment) await(ctx context.Context, host *hakubev1.ListedHost, maste
 		}
 		return fmt.Errorf("it is %s, and not connected", m.GetState().Word())
 	})
-	if err != nil {
-		return d.withLog(ctx, host, err)
-	}
-	return nil
 }
 
 // withLog adds the minion's own last word to a failure, if it can be had.

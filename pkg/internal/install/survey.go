@@ -23,7 +23,9 @@ type machine struct {
 	packaged, hasKey         bool
 	// enrolledAs is the id of the identity that it holds, if any.
 	enrolledAs string
+	// config is to be edited; configText stays as it was found.
 	config     config
+	configText string
 }
 
 func parseSurvey(output string) (m machine, err error) {
@@ -32,6 +34,7 @@ func parseSurvey(output string) (m machine, err error) {
 		return m, errors.New("its shell gave only part of an answer")
 	}
 	m = machine{arch: lines[0], packaged: lines[1] == "true", digest: lines[2], connection: lines[3], hasKey: lines[4] == "true", enrolledAs: lines[5]}
-	m.config, err = parseConfig(lines[6])
+	m.configText = lines[6]
+	m.config, err = parseConfig(m.configText)
 	return m, err
 }
