@@ -107,7 +107,7 @@ func (r *reader) node(roles []string, source *ansible.Inventory) Node {
 	node := Node{ID: strings.ToLower(r.host.Name), At: r.host.At, Roles: roles, Address: r.text("ip", "openshift_ip", "access_ip"), SSH: r.ssh()}
 	if host := source.Host(bastionHost); host != nil && host != r.host && node.SSH.Jump == "" {
 		bastion := r.seen.reader(host)
-		node.SSH.Jump = bastion.ssh().destination()
+		node.SSH.Jump = bastion.login().destination()
 		r.fail(bastion.err)
 	}
 	return node

@@ -108,6 +108,8 @@ func (r *reader) losses() []string {
 		return []string{fmt.Sprintf(loss, "A network such as Calico, like the inventory's os_sdn_network_plugin_name,")}
 	case slices.Contains([]string{"calico", "canal", "cilium", "contiv", "kube-ovn", "kube-router", "weave"}, plugin):
 		return []string{fmt.Sprintf(loss, "The inventory's kube_network_plugin, "+plugin+",")}
+	case plugin == "cni", plugin == "custom_cni", plain("os_sdn_network_plugin_name") == "cni" && r.vars.Origin("openshift_use_flannel").File == "":
+		return []string{fmt.Sprintf(loss, "The inventory brings a network of its own. One such as Calico")}
 	case plugin == "" && !r.host.In("masters"):
 		return []string{fmt.Sprintf(loss, "kubespray's default network, Calico,")}
 	}

@@ -11,12 +11,17 @@ import (
 // onlyJump matches ssh's arguments if they name a jump host and do nothing else.
 var onlyJump = regexp.MustCompile(`^(?:-J\s*|-o\s*['"]?ProxyJump[= ])([\w@.:,\[\]-]+)['"]?$`)
 
-func (r *reader) ssh() SSH {
-	ssh := SSH{
+// login ranks the older names of the user and the port first, as Ansible does.
+func (r *reader) login() SSH {
+	return SSH{
 		Host: cmp.Or(r.text("ansible_host", "ansible_ssh_host"), r.host.Name),
-		User: r.text("ansible_user", "ansible_ssh_user"),
-		Port: r.port("ansible_port", "ansible_ssh_port"),
+		User: r.text("ansible_ssh_user", "ansible_user"),
+		Port: r.port("ansible_ssh_port", "ansible_port"),
 	}
+}
+
+func (r *reader) ssh() SSH {
+	ssh := r.login()
 	// These two often hold a lookup or a command. They are then listed as ignored, and ssh's configuration serves.
 	optional := func(name string, accept func(text string) bool) {
 		var read []string

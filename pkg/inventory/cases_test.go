@@ -50,9 +50,9 @@ func TestCases(t *testing.T) {
 func TestHowToReachANode(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "hosts")
 	inventorytest.Write(t, path, `
-bastion ansible_host=2001:db8::1 ansible_user=guest ansible_port=2200
+bastion ansible_host=2001:db8::1 ansible_user=guest ansible_port=2200 ansible_ssh_private_key_file=gate
 [masters]
-a:2222 ansible_ssh_user=deploy ansible_ssh_private_key_file="~/my keys/a"
+a:2222 ansible_user=other ansible_ssh_user=deploy ansible_ssh_private_key_file="~/my keys/a"
 b ansible_ssh_common_args='-o ProxyJump=me@gate:22'
 c ansible_ssh_common_args='-o ProxyCommand="nc %h %p"' ansible_private_key_file="{{ lookup('env', 'KEY') }}"
 `)
@@ -66,7 +66,7 @@ c ansible_ssh_common_args='-o ProxyCommand="nc %h %p"' ansible_private_key_file=
 	for _, p := range inv.Ignored {
 		ignored = append(ignored, p.Key)
 	}
-	if diff := cmp.Diff([]string{"bastion", "ansible_private_key_file", "ansible_ssh_common_args"}, ignored); diff != "" {
+	if diff := cmp.Diff([]string{"ansible_ssh_private_key_file", "bastion", "ansible_user", "ansible_private_key_file", "ansible_ssh_common_args"}, ignored); diff != "" {
 		t.Error(diff)
 	}
 	if len(inv.Warnings) > 0 {

@@ -49,6 +49,10 @@ func Import(path string) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Ansible allows it, so the import does; "minion deploy" does not.
+	if err := inv.checkRoutes(); err != nil {
+		inv.Warnings = append(inv.Warnings, strings.Split(err.Error(), "\n")...)
+	}
 	slices.SortFunc(inv.Ignored, func(a, b schema.Problem) int {
 		return cmp.Or(strings.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, strings.Compare(a.Key, b.Key))
 	})

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +51,8 @@ func (c commands) initCluster() *cobra.Command {
 		}
 		if in.held, err = o.heldInventory(); err != nil && status.Code(err) != codes.Unavailable {
 			return err
+		} else if err != nil && o.lockedOut() {
+			return exit.Usage(errors.New("this machine's master is another user's: run this with sudo, or name a folder of your own with --data-dir"))
 		}
 		decide := in.askUser
 		if in.source != "" {
@@ -150,4 +153,16 @@ func (in *initiation) finish(a *adoption) error {
 		Etcd        []string `json:"etcd"`
 		Schedulable []string `json:"schedulable_masters"`
 	}{a.shown, texts(a.outline.Members), texts(a.outline.Schedulable)}, func() { in.printOutcome(text, outcome) })
+}
+
+// lockedOut tells a master that this user may not reach from none at all.
+func (o operator) lockedOut() bool {
+	folders := []string{o.DataDir}
+	if !o.Flags().Changed("data-dir") && os.Getenv("HK_DATA_DIR") == "" {
+		folders = append(folders, "/var/lib/hkmaster")
+	}
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		_, err := os.ReadDir(folder)
+		return errors.Is(err, fs.ErrPermission)
+	})
 }
