@@ -2,12 +2,16 @@ package bus
 
 import (
 	"crypto/tls"
+	"net"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"google.golang.org/protobuf/proto"
 )
+
+// HandshakeLimit is generous because a whole fleet may connect at once, and each that gave up would add to the work.
+const HandshakeLimit = 45 * time.Second
 
 // Reporter is a minion's connection to the bus. It only publishes.
 type Reporter struct {
@@ -21,7 +25,8 @@ func Dial(id string, addresses []string, config *tls.Config, connected func(), f
 	up := func(*nats.Conn) { connected() }
 	conn, err := nats.Connect("tls://"+strings.Join(addresses, ",tls://"),
 		nats.Secure(config),
-		nats.Timeout(10*time.Second),
+		nats.Dialer(&net.Dialer{Timeout: 10 * time.Second}),
+		nats.Timeout(HandshakeLimit),
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),

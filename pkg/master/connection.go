@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	handshakeLimit = 30 * time.Second
+	handshakeLimit = time.Minute
 	// maxConnections is for one key: a session, and one for each transfer and each "hkminion call".
 	maxConnections = 64
 	// A caller with no certificate may only enrol. Together these bound what all such can make the master hold.

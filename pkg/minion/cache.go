@@ -16,6 +16,9 @@ import (
 // cacheAge is how long a file stays once newer ones arrive.
 const cacheAge = 24 * time.Hour
 
+// usualDocument is room for the built-in state tree.
+const usualDocument = 512 << 10
+
 // cache gives documents by digest: the last one from memory, others from the
 // disk, and only then from the master.
 type cache[T any] struct {
@@ -59,8 +62,8 @@ func (l *link) readThrough(ctx context.Context, sum, base string) ([]byte, error
 	}
 	data, made := l.derive(ctx, sum, base)
 	if !made {
-		var fetched bytes.Buffer
-		if err := fetch(ctx, l.client, sum, &fetched); err != nil {
+		fetched := bytes.NewBuffer(make([]byte, 0, usualDocument))
+		if err := fetch(ctx, l.client, sum, fetched); err != nil {
 			return nil, err
 		}
 		data = fetched.Bytes()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"math/rand/v2"
+	"net"
 	"net/url"
 	"time"
 
@@ -20,6 +21,9 @@ const (
 	firstPause = 100 * time.Millisecond
 	// longestPause is well within the time for which a master waits for a minion.
 	longestPause = 3 * time.Second
+	dialLimit    = 15 * time.Second
+	// handshakeLimit is longer, since to give up on a master that a whole fleet keeps busy only adds to its work.
+	handshakeLimit = time.Minute
 )
 
 // dial makes a connection that looks the master's name up at every attempt, and
@@ -29,7 +33,7 @@ func dial(address string, config *tls.Config, more ...grpc.DialOption) (*grpc.Cl
 	return grpc.NewClient(target.String(), append([]grpc.DialOption{
 		grpc.WithTransportCredentials(credentials.NewTLS(config)),
 		grpc.WithAuthority(pki.MasterName),
-		grpc.WithNoProxy(),
+		grpc.WithContextDialer(dialTCP),
 		grpc.WithReadBufferSize(4 << 10),
 		grpc.WithStaticStreamWindowSize(wirecall.Window),
 		grpc.WithStaticConnWindowSize(wirecall.Window),
@@ -37,9 +41,13 @@ func dial(address string, config *tls.Config, more ...grpc.DialOption) (*grpc.Cl
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 15 * time.Second, Timeout: 10 * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           grpcbackoff.Config{BaseDelay: firstPause, Multiplier: 1.6, Jitter: 0.6, MaxDelay: longestPause},
-			MinConnectTimeout: 15 * time.Second,
+			MinConnectTimeout: handshakeLimit,
 		}),
 	}, more...)...)
+}
+
+func dialTCP(ctx context.Context, address string) (net.Conn, error) {
+	return (&net.Dialer{Timeout: dialLimit}).DialContext(ctx, "tcp", address)
 }
 
 // backoff is a pause that doubles up to a limit, with jitter.

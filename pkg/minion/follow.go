@@ -91,7 +91,7 @@ func (l *link) showProof(ctx context.Context, client hakubev1.MinionServiceClien
 
 // connect makes the link's own connections, and keeps the last for leave.
 func (l *link) connect(ctx context.Context, address string) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	conn, err := dialTCP(ctx, address)
 	if err == nil {
 		l.socket.Store(&conn)
 	}

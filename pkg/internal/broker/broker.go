@@ -20,9 +20,6 @@ import (
 	"github.com/hakube/hakube/pkg/pki"
 )
 
-// handshakeSeconds is generous because a whole fleet may connect at once.
-const handshakeSeconds = 20
-
 // Fleet says who may use the bus, and takes what they publish.
 type Fleet interface {
 	Check(pki.Identity) error

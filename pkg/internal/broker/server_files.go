@@ -74,7 +74,7 @@ func (k *Keys) configure(settings Settings, server Server, listen string) ([]byt
 		Name: server.Host, Listen: net.JoinHostPort(listen, server.Port),
 		RouteListen: net.JoinHostPort(listen, routePort), RouteAddress: net.JoinHostPort(server.Host, routePort),
 		Account: fleetAccount, Issuer: public(k.issuer), Reader: public(k.reader), Warden: public(k.warden),
-		MaxPayload: bus.MaxPayload, HandshakeSeconds: handshakeSeconds,
+		MaxPayload: bus.MaxPayload, HandshakeSeconds: int(bus.HandshakeLimit.Seconds()),
 	}
 	for _, other := range settings.Servers {
 		if other.Host != server.Host {

@@ -17,26 +17,40 @@ const (
 	lookEvery = 10 * time.Second
 	// quiet is the most that heartbeats and probes allocate between two looks.
 	quiet = 1 << 20
+	// Past largeHeap, the heap may grow by half between collections, and not double.
+	largeHeap, usualGrowth, slowGrowth = 256 << 20, 100, 50
 )
 
 // Trim waits for each spell of work to end, until ctx does. Left alone, Go would keep
 // the heap of the last job for minutes, and the kernel all of the program that it has ever mapped.
+// Unless GOGC is set, it also has a large heap collected more often.
 func Trim(ctx context.Context) {
-	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	heap := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	for before, worked := uint64(0), false; ; {
 		select {
 		case <-time.After(lookEvery):
 		case <-ctx.Done():
 			return
 		}
-		metrics.Read(allocated)
-		now := allocated[0].Value.Uint64()
+		metrics.Read(heap)
+		now := heap[0].Value.Uint64()
+		setGrowth(heap[1].Value.Uint64())
 		working := now-before > quiet
 		if worked && !working {
 			debug.FreeOSMemory()
 			unmapProgram()
 		}
 		before, worked = now, working
+	}
+}
+
+func setGrowth(live uint64) {
+	switch {
+	case os.Getenv("GOGC") != "":
+	case live > largeHeap:
+		debug.SetGCPercent(slowGrowth)
+	default:
+		debug.SetGCPercent(usualGrowth)
 	}
 }
 

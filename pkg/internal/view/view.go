@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hakube/hakube/pkg/fleet"
+	"github.com/hakube/hakube/pkg/internal/pace"
 	"github.com/hakube/hakube/pkg/internal/refusal"
 	"github.com/hakube/hakube/pkg/internal/secret"
 	"github.com/hakube/hakube/pkg/value"
@@ -60,14 +61,18 @@ func (v *View) ContextSeen(id, function string, see func(pillar *value.Dict)) (*
 	if err != nil {
 		return nil, refusal.BadInput("%w", err)
 	}
-	data, err := v.Pillar(id)
-	if err != nil {
-		return nil, refusal.BadInput("the pillar does not render: %w", err)
-	}
-	see(data)
-	withhold(data, v.withheld)
-	context.TreeDigest, context.MapDigest, context.Decrypted = files.tree.digest, v.MapDigest, secret.Decrypted(data)
-	context.PillarJson, err = value.ToJSON(data)
+	context.TreeDigest, context.MapDigest = files.tree.digest, v.MapDigest
+	pace.Compute(func() {
+		var data *value.Dict
+		if data, err = v.Pillar(id); err != nil {
+			context, err = nil, refusal.BadInput("the pillar does not render: %w", err)
+			return
+		}
+		see(data)
+		withhold(data, v.withheld)
+		context.Decrypted = secret.Decrypted(data)
+		context.PillarJson, err = value.ToJSON(data)
+	})
 	return context, err
 }
 

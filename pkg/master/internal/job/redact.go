@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hakube/hakube/pkg/internal/pace"
 	"github.com/hakube/hakube/pkg/internal/view"
 	"github.com/hakube/hakube/pkg/pillar"
 	"github.com/hakube/hakube/pkg/target"
@@ -74,6 +75,12 @@ func redact(result *hakubev1.JobResult, function string, secrets *secrets) *haku
 	if kept.Outcome == unreachable || kept.Error == "" && (string(data) == "true" || string(data) == "false" || string(data) == "null") {
 		return kept
 	}
+	pace.Compute(func() { mask(kept, function, secrets) })
+	return kept
+}
+
+func mask(kept *hakubev1.JobResult, function string, secrets *secrets) {
+	data := kept.GetReturnJson()
 	redactor, broken := secrets.get()
 	if strings.HasPrefix(function, "pillar.") || strings.HasPrefix(function, "config.") {
 		redactor = redactor.UnderAnyKey()
@@ -82,7 +89,7 @@ func redact(result *hakubev1.JobResult, function string, secrets *secrets) *haku
 		kept.Error = withheld
 	}
 	if len(data) == 0 {
-		return kept
+		return
 	}
 	returned, err := value.FromJSON(data)
 	if returned = redactor.Value(returned); broken != nil {
@@ -94,7 +101,6 @@ func redact(result *hakubev1.JobResult, function string, secrets *secrets) *haku
 	if err != nil {
 		kept.Outcome, kept.ReturnJson, kept.Error = failed, nil, "its result is malformed"
 	}
-	return kept
 }
 
 func hadKeywordValues(record *hakubev1.JobRecord) bool {
