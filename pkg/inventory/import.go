@@ -50,7 +50,7 @@ func Import(path string) (*Inventory, error) {
 		return nil, err
 	}
 	// Ansible allows it, so the import does; "minion deploy" does not.
-	if err := inv.checkRoutes(); err != nil {
+	if err := inv.CheckRoutes(); err != nil {
 		inv.Warnings = append(inv.Warnings, strings.Split(err.Error(), "\n")...)
 	}
 	slices.SortFunc(inv.Ignored, func(a, b schema.Problem) int {

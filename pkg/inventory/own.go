@@ -48,7 +48,7 @@ type API struct {
 func (o *Own) Inventory(source string) (*Inventory, error) {
 	inv := &Inventory{Nodes: slices.Clone(o.Hosts), Pillar: value.NewDict()}
 	at := cmp.Or(o.API.at, value.Origin{File: source})
-	faults := []error{inv.check(source), inv.checkRoutes()}
+	faults := []error{inv.check(source), inv.CheckRoutes()}
 	if flaw := o.API.flaw(inv.WithRole(Balancer)); flaw != "" {
 		faults = append(faults, schema.Problem{At: at, Key: "api", Message: flaw})
 	}
@@ -82,8 +82,8 @@ func (inv *Inventory) certificateNames() (names []string) {
 	return slices.Compact(names)
 }
 
-// checkRoutes refuses one machine under two ids.
-func (inv *Inventory) checkRoutes() error {
+// CheckRoutes refuses one machine under two ids.
+func (inv *Inventory) CheckRoutes() error {
 	var faults []error
 	owners := map[SSH]string{}
 	for _, node := range inv.Nodes {

@@ -91,6 +91,12 @@ func TestDeployEnrolsWhatItCanReach(t *testing.T) {
 
 	m.Enrol("used")[0].Stop()
 	deploy("used", "--reinstall").Wait().Exits(1, "hkmaster minion delete used")
+
+	m.Write("hosts.ini", "[masters]\none ansible_host=same\n[etcd]\ntwo ansible_host=same\n")
+	m.Must("inventory", "import", m.Path("hosts.ini"), "--force")
+	logins = m.Read("arguments")
+	deploy().Wait().Exits(2, "one and two are the same host")
+	equal(t, "the logins", m.Read("arguments"), logins)
 }
 
 func TestUpdateMinionsPlansAndSkips(t *testing.T) {

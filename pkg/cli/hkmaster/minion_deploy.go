@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"github.com/hakube/hakube/pkg/internal/install"
 	"github.com/hakube/hakube/pkg/internal/refusal"
 	"github.com/hakube/hakube/pkg/internal/sshrun"
+	"github.com/hakube/hakube/pkg/inventory"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
@@ -120,10 +122,16 @@ func (f *deployFlags) hosts(o operator, ids []string) ([]*hakubev1.ListedHost, e
 		}
 	}
 	hosts = slices.DeleteFunc(hosts, func(h *hakubev1.ListedHost) bool { return len(ids) > 0 && !slices.Contains(ids, h.GetId()) })
+	var chosen inventory.Inventory
 	for _, h := range hosts {
 		h.Ssh = cmp.Or(h.GetSsh(), new(hakubev1.SSHTarget))
 		h.Ssh.User, h.Ssh.KeyFile = cmp.Or(h.Ssh.GetUser(), f.user), cmp.Or(h.Ssh.GetKeyFile(), f.key)
 		h.Ssh.Jump = jumpAs(f.user, h.Ssh.GetJump())
+		route := inventory.SSH{Host: h.Ssh.GetHost(), Port: uint16(h.Ssh.GetPort() & math.MaxUint16), Jump: h.Ssh.GetJump()}
+		chosen.Nodes = append(chosen.Nodes, inventory.Node{ID: h.GetId(), SSH: route})
+	}
+	if err := chosen.CheckRoutes(); err != nil {
+		return nil, exit.Usage(err)
 	}
 	return hosts, nil
 }
