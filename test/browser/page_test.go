@@ -3,6 +3,7 @@
 package browser
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -201,6 +202,20 @@ func TestTheKeyboardAloneWillDo(t *testing.T) {
 	b.lists(".grains", "")
 	b.press("1")
 	b.sees("main", "4 of 4 minions connected")
+}
+
+func TestManyMinionsComeAPageAtATime(t *testing.T) {
+	var ids []string
+	for i := range 52 {
+		ids = append(ids, fmt.Sprintf("w%02d", i))
+	}
+	b := open(t, hktest.StartMaster(t, ids...), "#minions")
+	b.sees(".found", "52 minions", "1 to 50")
+	b.click(".found a:last-of-type")
+	b.lists(".opener", "w50,w51")
+	b.lists(".found a[aria-disabled]", "Next")
+	b.click(".found a:first-of-type")
+	b.lists(".opener", strings.Join(ids[:50], ","))
 }
 
 func TestThePageFitsAPhoneAndFollowsTheDarkSetting(t *testing.T) {

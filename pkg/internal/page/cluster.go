@@ -2,7 +2,10 @@ package page
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/hakube/hakube/pkg/internal/standing"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
@@ -88,7 +91,7 @@ func (p *page) watchCluster(ctx context.Context, f *feed) {
 }
 
 func clusterOf(f standing.Facts, now time.Time) clusterPart {
-	settings, verdict := f.Cluster.GetSettings(), standing.Judge(f, now)
+	settings, verdict := f.Cluster.GetSettings(), standing.Judge(withoutTakenNodes(f), now)
 	c := clusterPart{
 		Checked: now, Master: f.Fleet.GetVersion(), Kubernetes: settings.GetKubernetesVersion(), Etcd: settings.GetEtcdVersion(), API: settings.GetApiUrl(),
 		Holder: f.Fleet.GetHolder().GetId(), Problems: first(verdict.Problems), Advice: first(verdict.Advice), Next: first(verdict.Next),
@@ -110,6 +113,20 @@ func clusterOf(f standing.Facts, now time.Time) clusterPart {
 		c.Snapshot = &snapshot{timeOf(s.GetTaken()), s.GetSize(), s.GetReason()}
 	}
 	return c
+}
+
+// withoutTakenNodes leaves out the nodes that the present run has taken out of service.
+// Their services are meant to be down, and would bury a problem elsewhere.
+func withoutTakenNodes(f standing.Facts) standing.Facts {
+	taken := func(id string) bool {
+		return slices.ContainsFunc(f.Locks.GetHolders(), func(s *hakubev1.Slot) bool { return s.GetMinion() == id && s.GetRun() == f.Fleet.GetHolder().GetId() })
+	}
+	if f.Fleet.GetHolder() != nil {
+		f.Fleet, f.Cluster = proto.CloneOf(f.Fleet), proto.CloneOf(f.Cluster)
+		f.Fleet.Minions = slices.DeleteFunc(f.Fleet.Minions, func(m *hakubev1.Minion) bool { return taken(m.GetId()) })
+		f.Cluster.Nodes = slices.DeleteFunc(f.Cluster.Nodes, func(n *hakubev1.NodeStatus) bool { return taken(n.GetNode().GetId()) })
+	}
+	return f
 }
 
 func first(lines []string) []string { return lines[:min(len(lines), maxListed)] }

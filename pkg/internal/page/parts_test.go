@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -38,6 +39,24 @@ func TestALargeClusterListsWhatNeedsAttention(t *testing.T) {
 	}
 	if want := (counts{Nodes: 5000, Ready: 4998, Drifted: 1, Rebooting: 2, Queued: 1, Accepted: 5000, Connected: 4999}); c.Counts != want {
 		t.Errorf("it counts %+v", c.Counts)
+	}
+}
+
+func TestANodeThatARunHasTakenIsNoProblemUntilTheRunLeavesIt(t *testing.T) {
+	down := func(id string) *hakubev1.NodeStatus {
+		return &hakubev1.NodeStatus{Node: &hakubev1.ClusterNode{Id: id}, Health: map[string]string{"api": "refused"}}
+	}
+	f := standing.Facts{
+		Fleet:   &hakubev1.StatusResponse{Holder: &hakubev1.Run{Id: "7"}},
+		Cluster: &hakubev1.ClusterStatusResponse{Nodes: []*hakubev1.NodeStatus{down("m1"), down("m2")}},
+		Locks:   &hakubev1.ListLocksResponse{Holders: []*hakubev1.Slot{{Minion: "m1", Run: "7"}}},
+	}
+	if c := clusterOf(f, time.Now()); !slices.Equal(c.Problems, []string{"api on m2: refused"}) || len(c.Nodes[0].Unwell) != 1 {
+		t.Errorf("during the run: %q, %+v", c.Problems, c.Nodes)
+	}
+	f.Fleet.Holder = nil
+	if c := clusterOf(f, time.Now()); !slices.Contains(c.Problems, "api on m1: refused") {
+		t.Errorf("after it: %q", c.Problems)
 	}
 }
 

@@ -22,6 +22,8 @@ const (
 	// besideTrack is the room of the marks, the duration and the spaces between.
 	besideTrack = 14
 	leastTrack  = 20
+	// notable is the least number of seconds for which a stage is named.
+	notable = 0.5
 )
 
 // ShowTimeline draws the run in time, and then says what went wrong in it.
@@ -69,6 +71,7 @@ func (t Timeline) draw(width int) string {
 		if c.cell(row.End)-c.cell(row.Start) > 1 || row.Status != wordSucceeded {
 			for _, lane := range row.Lanes {
 				c.bars("  "+lane.Minion, lane.Bar, lane.Spans)
+				c.stages(lane)
 			}
 		}
 	}
@@ -108,11 +111,11 @@ func (c *chart) ruler() string {
 	return string(cells)
 }
 
-// bars draws each span in at least one cell, and names those that have the room.
+// bars draws each span in at least one cell, and marks where a stage begins.
 func (c *chart) bars(name string, whole Bar, spans []Span) {
-	fill := '─'
+	fill, joint := '─', '├'
 	if whole.Critical {
-		fill = '━'
+		fill, joint = '━', '┣'
 	}
 	cells := slices.Repeat([]rune{' '}, c.track)
 	for _, span := range spans {
@@ -121,11 +124,26 @@ func (c *chart) bars(name string, whole Bar, spans []Span) {
 		for i := range own {
 			own[i] = fill
 		}
-		if label := []rune(oneLine(span.Name)); len(label) > 0 && len(label) < len(own) {
-			copy(own, label)
+		if span.Name != "" {
+			own[0] = joint
 		}
 	}
 	c.line(marks(whole), name, brief(whole.End-whole.Start), string(cells))
+}
+
+// stages names beneath a lane those that took time or did not succeed.
+func (c *chart) stages(lane Lane) {
+	var named []string
+	for _, span := range lane.Spans {
+		if took := span.End - span.Start; span.Name != "" && (took >= notable || span.Status != wordSucceeded) {
+			named = append(named, oneLine(span.Name)+" "+brief(took))
+		}
+	}
+	if len(named) > 0 {
+		const indent = "        "
+		lines := ansi.Wrap(strings.Join(named, ", "), c.names+besideTrack+c.track-len(indent), "")
+		c.text.WriteString(indent + strings.ReplaceAll(lines, "\n", "\n"+indent) + "\n")
+	}
 }
 
 func marks(b Bar) string {

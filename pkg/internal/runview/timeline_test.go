@@ -115,8 +115,10 @@ func TestAResumedRollIsDrawnWithoutItsPause(t *testing.T) {
   ✓   m1           2.0s  ──
 * ✓   w1           8.0s  ━━━━━━━━
 * ✓ Roll\x1b[2J   32.0s          ━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━━
-* ✓   m1          12.0s          ━━━━reboot━━
-* ✓   w1          20.0s                      drain━━━━━reboot━━━━
+* ✓   m1          12.0s          ┣━━━┣━━━━━━━
+        drain 4.0s, reboot 8.0s
+* ✓   w1          20.0s                      ┣━━━━━━━━━┣━━━━━━━━━
+        drain 10.0s, reboot 10.0s
   - Tidy                 skipped
 
 * and ━ mark the critical path.

@@ -21,7 +21,9 @@ export function clusterView(state) {
 }
 
 function headline(c, problems) {
-  if (c.holder) return marked("running", h("a", { href: link("runs", { id: c.holder }) }, `Run ${c.holder}`), " is changing the cluster");
+  const taken = (c.slots ?? []).filter((slot) => slot.run === c.holder).map((slot) => slot.minion);
+  const doing = taken.length ? ` has ${taken.length > 3 ? count(taken.length, "node") : taken.join(", ")} out of service` : " is changing the cluster";
+  if (c.holder) return marked("running", h("a", { href: link("runs", { id: c.holder }) }, `Run ${c.holder}`), doing);
   return problems ? marked("failed", count(problems, "problem")) : marked("succeeded", "All is well");
 }
 
@@ -77,7 +79,7 @@ function mutex({ slots = [], counts }, now) {
 function expiry({ expiry: e }, now) {
   if (!e) return fact("Nearest expiry", quiet("No certificate"));
   return fact("Nearest expiry", e.overdue ? marked("failed", time(e.expires, now)) : time(e.expires, now),
-    e.holder ? `${e.name} on ${e.holder}` : e.name, e.overdue ? "overdue for renewal" : stamp(e.expires).slice(0, 10));
+    e.holder ? `${e.holder}'s ${e.name} certificate` : e.name, e.overdue ? "overdue for renewal" : stamp(e.expires).slice(0, 10));
 }
 
 function snapshot({ snapshot: s, backup: taken }, now) {

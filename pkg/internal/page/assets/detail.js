@@ -6,13 +6,16 @@ import { mark, marked, quiet } from "./parts.js";
 
 export function stepDetail({ status, detail, lanes = [] }) {
   const failed = status === "failed";
+  const staged = lanes.filter((lane) => lane.spans[0].name);
+  // A rolling step's own change for a node only repeats that node's lane and its line in the report.
+  const own = detail.changes?.filter((change) => !staged.some((lane) => lane.minion === change.id));
   return h("div.detail", { key: "detail" },
     h("p", {}, h("code", {}, detail.function), " ", !failed && quiet(detail.comment)),
     failed && h("pre.error", {}, detail.comment),
     detail.report && h("pre.table", { key: "report" }, detail.report),
     // A report tells of the stages only once the step has ended.
-    status !== "succeeded" && lanes.filter((lane) => lane.spans[0].name).map(stages),
-    changes(detail),
+    status !== "succeeded" && staged.map(stages),
+    changes({ ...detail, changes: own }),
     (detail.jobs ?? []).map(job),
     detail.more_jobs && more(count(detail.more_jobs, "more job")));
 }

@@ -33,7 +33,7 @@ function wholeRun(run, state) {
   return [
     heading(run, steps),
     timeline.nodes.length > 0 && chart("nodes", scale,
-      ruler("By node", scale), nodeRows(timeline, scale),
+      ruler("By node", scale), nodeRows(timeline, scale, run.status === "running"),
       timeline.more_nodes && note(`And ${count(timeline.more_nodes, "more minion")}. Those that failed or are at work are drawn first.`)),
     steps.length > 0 && [chart("steps", scale, ruler("Steps", scale), steps.map((step) => stepRow(step, scale, state))), legend(timeline)],
   ];
@@ -45,13 +45,13 @@ function heading(run, steps) {
   const summary = [
     `Run ${run.run}`, run.automatic && "automatic", `started ${stamp(run.started)}`,
     run.status === "running" ? `${steps.length - having("running", "pending").length} of ${count(steps.length, "step")} done` : count(steps.length, "step"),
-    `${changed} ${run.test ? "would change" : "changed"}`,
+    run.status !== "running" && `${changed} ${run.test ? "would change" : "changed"}`,
   ];
   const outcome = run.status === "running" && run.cancelling ? "cancelling" : words(run.status);
   return h("section", { key: "heading" },
     h("div.heading", {}, h("h1", {}, runName(run)), h("span", { role: "status" }, marked(run.status, outcome)), quiet(duration(run.seconds))),
     h("p.summary", {}, summary.filter(Boolean).join(" · ")),
-    run.status === "running" && h("p.now", {}, having("running").map((step) => [h("strong", {}, step.id), " ", step.detail.comment, " "])),
+    run.status === "running" && h("p.now", {}, having("running").map((step) => [h("strong", {}, step.id), step.detail.comment && h("span", {}, step.detail.comment), " "])),
     run.error && h("p.problems", {}, run.error));
 }
 

@@ -6,6 +6,8 @@ import { mark, tone } from "./parts.js";
 
 const intervals = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400];
 const mostTicks = 8;
+// A step's id may be cut short to this. A stage's name is whole or absent.
+const leastLetters = 9;
 
 // The stages in which a node is out of service stand out from those that lead there and back.
 const away = new Set(["stop", "packages", "pre_reboot", "reboot", "states", "post_reboot", "health"]);
@@ -38,8 +40,8 @@ export function track(bars, scale) {
   return h("span.track", {},
     bars.map((bar) =>
       h("span.span", {
-        class: [tone(bar.status), bar.critical && "critical", away.has(bar.name) && "away"].filter(Boolean).join(" "),
-        style: `left:${scale.percent(bar.start)};width:${scale.percent(bar.end - bar.start)};--letters:${(bar.name ?? bar.step ?? "").length}`,
+        class: [tone(bar.status), bar.critical && "critical", away.has(bar.name) && "away", bar.name === "reboot" && "reboot"].filter(Boolean).join(" "),
+        style: `left:${scale.percent(bar.start)};width:${scale.percent(bar.end - bar.start)};--letters:${bar.name?.length ?? leastLetters}`,
         title: [bar.step ?? bar.id, bar.name, words(bar.status), duration(bar.end - bar.start)].filter(Boolean).join(" · "),
       }, h("span", {}, bar.name ?? bar.step))),
     scale.pauses.map((pause) => h("span.pause", { style: `left:${scale.percent(pause.at)}` })));
@@ -68,17 +70,21 @@ function busy(bars) {
   return total;
 }
 
-// nodeRows shows all that each minion did. Its mark is that of its worst part, or of what it is doing.
-export function nodeRows({ nodes, steps }, scale) {
+// standingOf is what a minion is doing, else how it failed, else that its turn is over. A running run may have more for any other.
+function standingOf(bars, running) {
+  const telling = bars.findLast((bar) => bar.status === "running") ?? bars.find((bar) => bar.status !== "succeeded");
+  if (telling) return { status: telling.status, text: telling.name ?? telling.step };
+  if (bars.some((bar) => away.has(bar.name))) return { status: "succeeded", text: "done" };
+  return running ? {} : { status: "succeeded" };
+}
+
+// nodeRows shows all that each minion did.
+export function nodeRows({ nodes, steps }, scale, running) {
   return nodes.map((id) => {
     const bars = steps.flatMap((step) => (step.lanes ?? []).filter((lane) => lane.minion === id).flatMap((lane) => barsOf(step, lane)));
-    const doing = bars.findLast((bar) => bar.status === "running");
-    const failed = bars.find((bar) => !["running", "succeeded"].includes(bar.status));
-    const telling = doing ?? failed;
+    const { status, text } = standingOf(bars, running);
     return h("div.row", { key: id },
-      h("span.label", {},
-        telling ? mark(telling.status) : h("span.icon", {}), h("span.name.minion", { title: id }, id),
-        telling && h("span.doing", {}, telling.name ?? telling.step)),
+      h("span.label", {}, status ? mark(status) : h("span.icon", {}), h("span.name.minion", { title: id }, id), h("span.doing", {}, text)),
       h("span.took", {}, duration(busy(bars))),
       layers(bars).map((layer) => track(layer, scale)));
   });
@@ -93,10 +99,12 @@ export function laneRow(step, lane, scale) {
 }
 
 export function legend({ steps, pauses = [] }) {
+  const stages = steps.flatMap((step) => step.lanes ?? []).flatMap((lane) => lane.spans.map((span) => span.name));
   const sample = (classes, ...text) => h("span", {}, h("span.span", { class: classes }), text);
   return h("p.legend", {},
-    sample("critical", h("span.critical-mark", {}), "critical path"), sample("", "not holding the run up"),
-    steps.some((step) => step.lanes?.some((lane) => lane.spans.some((span) => away.has(span.name)))) && sample("critical away", "out of service"),
+    sample("critical", h("span.critical-mark", {}), "critical path"), sample("", "off that path"),
+    stages.some((name) => away.has(name)) && sample("critical away", "out of service"),
+    stages.includes("reboot") && sample("reboot", "reboot"),
     sample("critical running", "running"), sample("failed", "failed"),
     pauses.map((pause) => h("span", {}, h("span.pause", {}), `nothing ran for ${rough(pause.seconds)}`)));
 }
