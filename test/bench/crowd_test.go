@@ -25,8 +25,9 @@ const (
 	crowdVariable = "HK_CROWD"
 	// perProcess keeps a process well within 20,000 open files.
 	perProcess = 2500
-	// enrolling is how many minions of a process start at once.
-	enrolling = 50
+	// atOnce is how many minions of a process enrol at once, or run a job that changes something.
+	// With thousands runnable, Go would leave some unable to answer a keepalive, as no real machine does.
+	atOnce = 50
 	// milestone is how many must start within one deadline.
 	milestone = 250
 )
@@ -50,19 +51,24 @@ func serveCrowd(encoded string) error {
 	if err := json.Unmarshal([]byte(encoded), &orders); err != nil {
 		return err
 	}
-	registry, failed, places := module.All(), make(chan error), make(chan struct{}, enrolling)
+	registry, failed := module.All(), make(chan error)
+	enrolling, working := make(chan struct{}, atOnce), make(chan struct{}, atOnce)
 	for i := range orders.Count {
 		id := fmt.Sprint("minion-", orders.First+i)
 		config := minion.Config{Master: orders.Master, Token: orders.Token, ID: id, DataDir: filepath.Join(orders.Dir, id)}
 		select {
-		case places <- struct{}{}:
+		case enrolling <- struct{}{}:
 		case err := <-failed:
 			return err
 		}
 		if i%milestone == 0 {
 			fmt.Fprintln(os.Stderr, "starting", i)
 		}
-		log := slog.New(onConnected{slog.DiscardHandler, sync.OnceFunc(func() { <-places })})
+		log := slog.New(hooks{slog.DiscardHandler, map[string]func(){
+			"connected":   sync.OnceFunc(func() { <-enrolling }),
+			"job started": func() { working <- struct{}{} },
+			"job ended":   func() { <-working },
+		}})
 		go func() { failed <- minion.Serve(context.Background(), config, registry, log, func() {}) }()
 	}
 	asked := make(chan os.Signal, 1)
@@ -80,16 +86,17 @@ func serveCrowd(encoded string) error {
 	}
 }
 
-type onConnected struct {
+// hooks act on what a minion logs.
+type hooks struct {
 	slog.Handler
-	call func()
+	byMessage map[string]func()
 }
 
-func (onConnected) Enabled(context.Context, slog.Level) bool { return true }
+func (hooks) Enabled(context.Context, slog.Level) bool { return true }
 
-func (h onConnected) Handle(_ context.Context, record slog.Record) error {
-	if record.Message == "connected" {
-		h.call()
+func (h hooks) Handle(_ context.Context, record slog.Record) error {
+	if act := h.byMessage[record.Message]; act != nil {
+		act()
 	}
 	return nil
 }
