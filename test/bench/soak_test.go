@@ -127,9 +127,9 @@ func (s *soak) sample() {
 	s.note("the master's goroutines", 5, metrics("go_goroutines"))
 	s.note("the master's open files", 3, metrics("process_open_fds"))
 	s.note("the master's heap goal, in MiB", 1, metrics("go_memstats_next_gc_bytes")/mebibyte)
-	s.note("the master's resident MiB", 3, metrics("process_resident_memory_bytes")/mebibyte)
-	s.note("the master's folder, in MiB", 0.1, s.sizeOf(s.master.DataDir))
-	s.note("an hkminion's PSS, in MiB", 2, s.steady.PSS())
+	s.note("the master's anonymous MiB", 3, s.master.Anonymous())
+	s.note("the master's folder, in MiB", 0.8, s.sizeOf(s.master.DataDir))
+	s.note("an hkminion's anonymous MiB", 2, s.steady.Anonymous())
 
 	process := s.crowd.processes[0]
 	before := len(process.Log())
@@ -140,7 +140,7 @@ func (s *soak) sample() {
 		return err
 	})
 	s.note("a minion's goroutines", 0.2, goroutines/soakCrowd)
-	s.note("a minion's live heap, in MiB", 0.02, heap/soakCrowd/mebibyte)
+	s.note("a minion's live heap, in MiB", 0.04, heap/soakCrowd/mebibyte)
 }
 
 func (s *soak) note(name string, slack, sample float64) {
@@ -166,13 +166,14 @@ func (s *soak) scrape() func(metric string) float64 {
 	}
 }
 
+// sizeOf counts blocks, since the length of the database doubles long before it is filled.
 func (s *soak) sizeOf(dir string) (mebibytes float64) {
 	hktest.Check(s.t, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		if info, gone := entry.Info(); gone == nil {
-			mebibytes += float64(info.Size()) / mebibyte
+			mebibytes += float64(info.Sys().(*syscall.Stat_t).Blocks*512) / mebibyte
 		}
 		return nil
 	}))

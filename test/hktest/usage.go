@@ -24,6 +24,12 @@ func (p *Process) PSS() (total float64) {
 	return total
 }
 
+// Anonymous is the part of the process's resident memory that no file backs, in MiB.
+func (p *Process) Anonymous() float64 {
+	p.t.Helper()
+	return p.mebibytes(p.Pid(), "status", "RssAnon:")
+}
+
 // Peak is the most resident memory that the process has had, in MiB.
 func (p *Process) Peak() float64 {
 	p.t.Helper()
