@@ -22,7 +22,7 @@ func FuzzNoIdWidensItsSubject(f *testing.F) {
 
 // Permissions name one spelling of a subject, so no other may read as the same minion's.
 func FuzzASubjectHasOneSpelling(f *testing.F) {
-	for _, subject := range []string{"hk.minion.YQ.grains", "hk.minion.YR.grains", "hk.minion.YQ==.grains", "hk.minion.Y\nQ.grains", "hk.minion.YQ", Events} {
+	for _, subject := range []string{"hk.minion.YQ.grains", "hk.minion.YR.grains", "hk.minion.YQ==.grains", "hk.minion.Y\nQ.grains", "hk.minion.YQ", "hk.event"} {
 		f.Add(subject)
 	}
 	f.Fuzz(func(t *testing.T, subject string) {
