@@ -163,7 +163,8 @@ func FuzzImport(f *testing.F) {
 	}
 	list, _ := io.ReadAll(members)
 	f.Add([]byte{}, archive)
-	f.Add(list, archive[bytes.Index(archive, []byte(blobMembers)):])
+	_, blobs, _ := bytes.Cut(archive, []byte(blobMembers))
+	f.Add(list, append([]byte(blobMembers), blobs...))
 	// A list that is given apart gets its sum, which no mutation would find.
 	f.Fuzz(func(t *testing.T, list, rest []byte) {
 		if len(list) > 0 {

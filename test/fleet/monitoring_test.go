@@ -28,7 +28,8 @@ func serveWith(t *testing.T, m *hktest.Master, env ...string) (scrape func() str
 		"--file-root", m.Path("states"), "--pillar-root", m.Path("pillar"), "--metrics-listen", address)
 	m.AwaitLog("msg=serving")
 	return func() string {
-		response := must(http.Get("http://" + address + "/metrics"))
+		response, err := http.Get("http://" + address + "/metrics")
+		hktest.Check(t, err)
 		defer func() { _ = response.Body.Close() }()
 		return string(must(io.ReadAll(response.Body)))
 	}
