@@ -41,10 +41,12 @@ func (w *Wizard) probeHosts(ctx context.Context) {
 		return
 	}
 	var text strings.Builder
+	var unnamed bool
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for i, host := range due {
 		if w.probed[host.SSH] = found[i]; failures[i] != nil {
 			_, _ = fmt.Fprintf(table, "  %s\t%s\n", host.ID, strings.Join(strings.Fields(failures[i].Error()), " "))
+			unnamed = unnamed || namedByAddress(host)
 			continue
 		}
 		_, _ = fmt.Fprintf(table, "  %s\thost name %s, with %s\n", host.ID, cmp.Or(found[i].Hostname, "unknown"), cmp.Or(strings.Join(found[i].Held, ", "), "no address"))
@@ -52,6 +54,9 @@ func (w *Wizard) probeHosts(ctx context.Context) {
 	}
 	if _ = table.Flush(); slices.ContainsFunc(failures, func(err error) bool { return err != nil }) {
 		text.WriteString("A host that did not answer can stay: its address is detected when it joins.\n")
+	}
+	if unnamed {
+		text.WriteString("One that you gave by address would have that as its node's name. To rename it, answer No.\n")
 	}
 	w.say("%s", strings.TrimSuffix(text.String(), "\n"))
 }
@@ -61,9 +66,14 @@ func (w *Wizard) fillIn(host *inventory.Node, found Found) {
 		host.Public = found.Public
 	}
 	// A host that was typed as an address takes its host name, unless a minion already has the id.
-	if _, err := netip.ParseAddr(host.SSH.Host); err == nil && !found.Enrolled && host.ID == strings.ToLower(idFor(host.SSH.Host)) {
+	if namedByAddress(host) && !found.Enrolled {
 		if id, err := w.freeID(found.Hostname, -1); err == nil && !strings.HasPrefix(id+".", "localhost.") {
 			host.ID = id
 		}
 	}
+}
+
+func namedByAddress(host *inventory.Node) bool {
+	_, err := netip.ParseAddr(host.SSH.Host)
+	return err == nil && host.ID == strings.ToLower(idFor(host.SSH.Host))
 }
