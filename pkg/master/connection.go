@@ -30,7 +30,7 @@ const (
 // connectionOptions serve TLS, and bound what each caller's connections and calls may cost.
 func (m *Master) connectionOptions(config *tls.Config) []grpc.ServerOption {
 	return []grpc.ServerOption{
-		grpc.Creds(door{credentials.NewTLS(config), &pace.Places{Each: maxConnections}, pace.NewRoom(maxStrangers, strangerStay)}),
+		grpc.Creds(door{credentials.NewTLS(pace.Handshakes(config)), &pace.Places{Each: maxConnections}, pace.NewRoom(maxStrangers, strangerStay)}),
 		grpc.InTapHandle(newCallLimits(m.parts.Fleet.ExpectsTunnel).admit),
 		grpc.MaxRecvMsgSize(wirecall.MaxMessage),
 		grpc.MaxHeaderListSize(16 << 10),

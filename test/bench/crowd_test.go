@@ -86,7 +86,7 @@ func serveCrowd(encoded string) error {
 	}
 }
 
-// hooks act on what a minion logs.
+// hooks act on what a minion logs, and pass its warnings on.
 type hooks struct {
 	slog.Handler
 	byMessage map[string]func()
@@ -94,9 +94,11 @@ type hooks struct {
 
 func (hooks) Enabled(context.Context, slog.Level) bool { return true }
 
-func (h hooks) Handle(_ context.Context, record slog.Record) error {
+func (h hooks) Handle(ctx context.Context, record slog.Record) error {
 	if act := h.byMessage[record.Message]; act != nil {
 		act()
+	} else if record.Level >= slog.LevelWarn {
+		return slog.Default().Handler().Handle(ctx, record)
 	}
 	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/hakube/hakube/pkg/bus"
+	"github.com/hakube/hakube/pkg/internal/pace"
 	"github.com/hakube/hakube/pkg/pki"
 )
 
@@ -27,7 +28,7 @@ func (b *Broker) Embed(address string, authority *pki.Authority, epoch uint64, f
 		return err
 	}
 	password := rand.Text()
-	options, err := serverOptions(address, pki.MasterTLS(authority, epoch, tls.RequireAndVerifyClientCert), b.issuer, password)
+	options, err := serverOptions(address, pace.Handshakes(pki.MasterTLS(authority, epoch, tls.RequireAndVerifyClientCert)), b.issuer, password)
 	if err != nil {
 		return err
 	}
