@@ -2,7 +2,6 @@ package master
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"slices"
@@ -11,13 +10,8 @@ import (
 
 	"github.com/hakube/hakube/pkg/internal/broker"
 	"github.com/hakube/hakube/pkg/internal/refusal"
-	"github.com/hakube/hakube/pkg/store"
-	"github.com/hakube/hakube/pkg/value"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
-
-// busKey names the BusRecord among the memos.
-const busKey = "bus"
 
 func (m *Master) openBus(listen string) error {
 	servers, err := m.busServers()
@@ -34,39 +28,35 @@ func (m *Master) openBus(listen string) error {
 	return m.bus.Join(servers, keys, m.parts.Fleet)
 }
 
-// busServers reads nats:urls. While the pillar does not render, the bus stays where it was.
+// busServers reads nats:urls. A half-edited pillar must not keep the master from starting, so the bus then stays where it was.
 func (m *Master) busServers() ([]string, error) {
-	var last hakubev1.BusRecord
-	if err := m.parts.Store.Get(store.Memos, busKey, &last); err != nil && !errors.Is(err, store.ErrNotFound) {
+	last, err := broker.StoredServers(m.parts.Store)
+	if err != nil {
 		return nil, err
 	}
-	pillar, err := m.ownPillar()
+	settings, err := m.busSettings()
 	if err != nil {
-		slog.Warn("the pillar does not render, so the bus stays where it was", "reason", err)
-		return last.GetServers(), nil
-	}
-	settings, err := broker.SettingsOf(pillar)
-	if err != nil {
-		return nil, refusal.BadInput("%w", err)
+		slog.Error("cannot read nats:urls, so the bus stays where it was; mend the pillar, and restart to move it", "reason", err)
+		return last, nil
 	}
 	servers := settings.Addresses()
-	if !slices.Equal(servers, last.GetServers()) {
-		err = m.parts.Store.Write(store.Put(store.Memos, busKey, &hakubev1.BusRecord{Servers: servers}))
+	if !slices.Equal(servers, last) {
+		err = broker.StoreServers(m.parts.Store, servers)
 	}
 	return servers, err
 }
 
-// ownPillar is the pillar of orchestrations, as it is on disk.
-func (m *Master) ownPillar() (*value.Dict, error) {
+// busSettings come from the pillar of orchestrations, as it is on disk.
+func (m *Master) busSettings() (broker.Settings, error) {
 	files, err := m.parts.Library.Read("")
 	if err != nil {
-		return nil, err
+		return broker.Settings{}, err
 	}
 	renderer, err := files.Renderer()
 	if err != nil {
-		return nil, err
+		return broker.Settings{}, err
 	}
-	return renderer.Pillar, nil
+	return broker.SettingsOf(renderer.Pillar)
 }
 
 // busWelcome tells a minion where the bus is.
@@ -92,11 +82,7 @@ func (m *Master) registerBus(server grpc.ServiceRegistrar) {
 
 // IssueBusServer goes by the pillar on disk, so that the servers can be set up before the master moves to them.
 func (s busService) IssueBusServer(_ context.Context, request *hakubev1.IssueBusServerRequest) (*hakubev1.IssueBusServerResponse, error) {
-	pillar, err := s.ownPillar()
-	if err != nil {
-		return nil, refusal.BadInput("%w", err)
-	}
-	settings, err := broker.SettingsOf(pillar)
+	settings, err := s.busSettings()
 	if err != nil {
 		return nil, refusal.BadInput("%w", err)
 	}

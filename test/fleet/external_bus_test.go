@@ -31,6 +31,7 @@ func TestAnExternalBusKeepsIdentitiesAndOutlivesAServer(t *testing.T) {
 	}
 	reportsArrive("moved")
 	m.Must("status", "--out", "json").Exits(0, servers[2].Address)
+	m.Must("cert", "list").Exits(0, filepath.Base(servers[2].Dir))
 	equal(t, "a minion's pillar for nats", returns(m, "web", "pillar.get", "nats", "none")["web"], "none")
 
 	p := enrolledPeer(t, m, "web.a")
@@ -140,5 +141,9 @@ func TestBadBusSettingsAreRefused(t *testing.T) {
 	}
 	writePillar(m, "nats: {urls: ['http://n1.test']}")
 	m.Stop()
-	m.Run("serve", "--listen", m.Address, "--nats-listen", m.BusAddress, "--pillar-root", m.Path("pillar")).Exits(2, "common.sls:1: nats:urls:0: must be as in")
+	m.Serve()
+	m.AwaitLog("the bus stays where it was", "common.sls:1: nats:urls:0: must be as in", "bus="+m.BusAddress)
+	if listed := m.Must("cert", "list").Stdout; strings.Contains(listed, "n1.test") {
+		t.Errorf("a server that is not in use is listed:\n%s", listed)
+	}
 }

@@ -19,6 +19,7 @@ const recordName = "bus"
 
 // Keys are what the master and external servers know each other by. No private one leaves the master.
 type Keys struct {
+	store *store.Store
 	// fleet certifies the servers' clients, and servers the servers. With one authority for
 	// both, a minion could join the cluster as a server, and a server pose as the master.
 	fleet, servers *pki.Authority
@@ -39,7 +40,7 @@ func OpenKeys(s *store.Store, fleet *pki.Authority) (*Keys, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Keys{fleet: fleet}
+	k := &Keys{store: s, fleet: fleet}
 	if k.servers, err = pki.LoadAuthority(authority); err == nil {
 		err = k.derive(secret.GetKeys())
 	}

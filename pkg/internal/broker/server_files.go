@@ -47,6 +47,9 @@ func (k *Keys) Issue(settings Settings, request *hakubev1.IssueBusServerRequest)
 	}
 	// A server is also a client, of the others.
 	cert, err := k.servers.Sign(key, &hakubev1.CertificateSpec{CommonName: "hknats", Names: []string{server.Host}, Server: true, Client: true}, pki.LeafLifetime)
+	if err == nil {
+		err = k.noteIssued(server.Host, cert)
+	}
 	if err != nil {
 		return nil, err
 	}

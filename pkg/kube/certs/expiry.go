@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/hakube/hakube/pkg/internal/broker"
 	"github.com/hakube/hakube/pkg/pki"
 	"github.com/hakube/hakube/pkg/store"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
@@ -45,7 +46,7 @@ func overdue(term pki.Term, now time.Time) bool {
 	return now.After(term.Renewal().Add(min(term.Life()/6, 24*time.Hour)))
 }
 
-// Expiries lists the authorities, the fleet's too, dex's and the nodes' leaves and the
+// Expiries lists the authorities, the fleet's too, dex's, the nodes' and the bus's leaves and the
 // minions' own certificates, the soonest to end first. It makes no authority.
 func (v *Vault) Expiries(c *hakubev1.ClusterMap, minions []*hakubev1.Minion, lifetime time.Duration, now time.Time) ([]*hakubev1.Certificate, error) {
 	all, authorityErr := v.authorityExpiries(now)
@@ -56,6 +57,14 @@ func (v *Vault) Expiries(c *hakubev1.ClusterMap, minions []*hakubev1.Minion, lif
 		all = append(all, &hakubev1.Certificate{
 			Holder: leaf.Node, Name: leaf.Profile, Kind: hakubev1.CertificateKind_CERTIFICATE_KIND_LEAF,
 			Expires: timestamppb.New(leaf.Expires), Overdue: overdue(leaf.Term, now),
+		})
+	}
+	servers, busErr := broker.Issued(v.store)
+	for _, server := range servers {
+		term := pki.Term{Issued: server.GetSigned().GetIssued().AsTime(), Expires: server.GetSigned().GetExpires().AsTime()}
+		all = append(all, &hakubev1.Certificate{
+			Holder: server.GetNode(), Name: server.GetProfile(), Kind: hakubev1.CertificateKind_CERTIFICATE_KIND_LEAF,
+			Expires: timestamppb.New(term.Expires), Overdue: overdue(term, now),
 		})
 	}
 	for _, minion := range minions {
@@ -69,7 +78,7 @@ func (v *Vault) Expiries(c *hakubev1.ClusterMap, minions []*hakubev1.Minion, lif
 	slices.SortFunc(all, func(a, b *hakubev1.Certificate) int {
 		return cmp.Or(a.GetExpires().AsTime().Compare(b.GetExpires().AsTime()), cmp.Compare(a.GetHolder(), b.GetHolder()), cmp.Compare(a.GetName(), b.GetName()))
 	})
-	return all, errors.Join(authorityErr, dexErr, leafErr)
+	return all, errors.Join(authorityErr, dexErr, leafErr, busErr)
 }
 
 // authorityExpiries counts one as overdue once it can no longer sign for a whole year.
