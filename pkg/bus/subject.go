@@ -27,8 +27,9 @@ const (
 	AllMinions = minionPrefix + "*.*"
 	// MaxPayload limits a message, and so a minion's grains.
 	MaxPayload = 256 << 10
-	// A minion publishes at most ReportBurst messages in a row, and then one at ReportEvery.
+	// ReportBurst is how many messages a minion may publish in a row.
 	ReportBurst = 10
+	// ReportEvery is how often it may publish after that.
 	ReportEvery = time.Second
 )
 

@@ -92,8 +92,10 @@ func nextPage(ctx context.Context, answers *nats.Subscription) (*server.Connz, e
 	if err := json.Unmarshal(m.Data, &answer); err != nil {
 		return nil, err
 	}
-	if answer.Data == nil {
-		return nil, fmt.Errorf("a server refused: %v", answer.Error)
+	if answer.Error != nil {
+		return nil, fmt.Errorf("a server refused: %w", answer.Error)
+	} else if answer.Data == nil {
+		return nil, errors.New("a server's answer is empty")
 	}
 	return answer.Data, nil
 }
