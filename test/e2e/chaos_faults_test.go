@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ const (
 		! cat /dev/zero >filler 2>/dev/null`
 	freeDisk = `rm ` + masterData + `/filler; mount -o remount,size=` + masterDisk + ` ` + masterData
 	// mostWritesWhenFull is far beyond what the database's free pages can take.
-	mostWritesWhenFull = 20_000
+	mostWritesWhenFull = 5000
 )
 
 // inject first heals an earlier fault on the same host, but for a full disk, on which the master may die too.
@@ -62,14 +63,21 @@ func (r *recording) once(t *testing.T, host, script string) {
 	r.Await(t, host+" to run "+script, time.Minute, func() error { return r.Exec(host, "sh", "-ec", script).Err() })
 }
 
-// useUpFreePages lets a full disk tell at once, since the database has room of its own.
+// useUpFreePages lets a full disk tell at once, since the database has room of its own. Large tokens go first, to be quick.
 func (r *recording) useUpFreePages(t *testing.T) {
-	for range mostWritesWhenFull {
-		if r.writeToken(t.Context()) != nil {
-			return
+	var roles []string
+	for i := range 50 {
+		roles = append(roles, fmt.Sprintf("ballast-%040d", i))
+	}
+	for _, roles := range [][]string{roles, nil} {
+		var err error
+		for n := 0; err == nil && n < mostWritesWhenFull; n++ {
+			err = r.writeToken(t.Context(), roles...)
+		}
+		if err == nil || !strings.Contains(err.Error(), "no space left on device") {
+			t.Fatalf("a write to the master with a full disk gave: %v", err)
 		}
 	}
-	t.Fatalf("the master took %d writes on a full disk", mostWritesWhenFull)
 }
 
 func (r *recording) healWhere(t *testing.T, due func(chaos.Injection) bool) {

@@ -72,8 +72,8 @@ func (c cluster) startRecording(t *testing.T, s chaos.Schedule) *recording {
 	return r
 }
 
-func (r *recording) writeToken(ctx context.Context) error {
-	made, err := hakubev1.NewFleetServiceClient(r.master).CreateToken(ctx, &hakubev1.CreateTokenRequest{Ttl: durationpb.New(time.Hour)})
+func (r *recording) writeToken(ctx context.Context, roles ...string) error {
+	made, err := hakubev1.NewFleetServiceClient(r.master).CreateToken(ctx, &hakubev1.CreateTokenRequest{Ttl: durationpb.New(time.Hour), Roles: roles}, grpc.WaitForReady(true))
 	if err == nil {
 		r.tokensMu.Lock()
 		defer r.tokensMu.Unlock()
