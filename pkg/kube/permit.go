@@ -36,7 +36,9 @@ func (k *kube) Permit(ctx context.Context, id, service string) (release func(), 
 	if err != nil {
 		return nil, refusal.BadInput("no such permit: %w", err)
 	}
-	if cluster, _ := k.Library.Cluster(); !cluster.Node(id).HasRole(c.roles...) {
+	if now := k.committed(); c.unit == etcdMember.unit && now.cluster.GetEtcd().GetLearner() == id {
+		return now.permitLearner(ctx, now.cluster.Node(id))
+	} else if !now.cluster.Node(id).HasRole(c.roles...) {
 		return nil, refusal.Denied("%s does not run %s for the cluster", id, service)
 	}
 	select {
