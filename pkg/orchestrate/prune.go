@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -11,6 +12,9 @@ import (
 	"github.com/hakube/hakube/pkg/store"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
+
+// KeptPillars is how many different pillars outlive their runs, so that a support bundle can mask their secrets in old logs.
+const KeptPillars = 32
 
 const (
 	// pruneEvery sees to what time alone makes due, and pruneRest lets runs that end together share a commit.
@@ -74,13 +78,16 @@ func (p *pruner) pruneRuns(now time.Time) (more bool, _ error) {
 		return false, err
 	}
 	expired := p.keep.expired(runs, now)
-	var ops []store.Op
+	ops, err := p.spentInputs(runs, expired)
+	if err != nil {
+		return false, err
+	}
 	for _, r := range runs {
 		var gone []store.Bucket
 		if slices.Contains(expired, r.GetId()) {
-			gone = []store.Bucket{store.Runs, store.Steps, store.Jobs, store.Memos, store.Inputs}
+			gone = []store.Bucket{store.Runs, store.Steps, store.Jobs, store.Memos}
 		} else if !r.inUse && !p.mayResume(r.Run) {
-			gone = []store.Bucket{store.Memos, store.Inputs}
+			gone = []store.Bucket{store.Memos}
 		}
 		if err := p.eachRecord(r.GetId(), gone, func(bucket store.Bucket, key string, _ int) { ops = append(ops, store.Delete(bucket, key)) }); err != nil {
 			return false, err
@@ -90,6 +97,33 @@ func (p *pruner) pruneRuns(now time.Time) (more bool, _ error) {
 		}
 	}
 	return more, p.options.Store.Write(ops...)
+}
+
+// spentInputs gives the deletions of those that no run may need, but for the newest that differ in pillar.
+func (p *pruner) spentInputs(runs []pastRun, expired []string) (ops []store.Op, _ error) {
+	needed := map[string]bool{}
+	for _, r := range runs {
+		needed[runKey(r.GetId())] = r.inUse || p.mayResume(r.Run) && !slices.Contains(expired, r.GetId())
+	}
+	stored, err := p.options.Store.Sizes(store.Inputs, "")
+	if err != nil {
+		return nil, err
+	}
+	pillars := map[[3]string]bool{}
+	for _, key := range slices.Backward(slices.Sorted(maps.Keys(stored))) {
+		var input hakubev1.RunInput
+		if _, err := strconv.Atoi(key); err != nil {
+			continue // the applied one
+		} else if err := p.options.Store.Get(store.Inputs, key, &input); err != nil {
+			return nil, err
+		}
+		if pillar := [3]string{input.GetPillarTreeDigest(), input.GetPillarOverride(), input.GetOwnOverride()}; !pillars[pillar] && len(pillars) < KeptPillars {
+			pillars[pillar] = true
+		} else if !needed[key] {
+			ops = append(ops, store.Delete(store.Inputs, key))
+		}
+	}
+	return ops, nil
 }
 
 func (p *pruner) mayResume(record *hakubev1.Run) bool {

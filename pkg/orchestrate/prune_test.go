@@ -115,7 +115,7 @@ func TestPruningLeavesWhatIsNeededAndNoMore(t *testing.T) {
 		j.want(bucket, "2 5 6")
 	}
 	j.want(store.Memos, "2 6 etcd-restore etcd-serials")
-	j.want(store.Inputs, "2 6 applied")
+	j.want(store.Inputs, "2 5 6 applied")
 	j.pruneAfter(blobGrace - time.Second)
 	j.wantBlobs(3 + 5)
 
@@ -162,4 +162,18 @@ func TestPruningTakesNothingFromARunThatStartsMeanwhile(t *testing.T) {
 		}
 		must(j.options.Library.ReadApplied(""))
 	}
+}
+
+func TestTheLastDifferentPillarsOutliveTheirRuns(t *testing.T) {
+	j := newJournal(t, 1)
+	var want []string
+	for i := range KeptPillars + 2 {
+		if id := j.run(fmt.Sprintf("{password: %d}", i)).GetId(); i >= 2 {
+			want = append(want, id)
+		}
+	}
+	want[len(want)-1] = j.run(fmt.Sprintf("{password: %d}", KeptPillars+1)).GetId()
+	j.pruneAfter(0)
+	j.want(store.Runs, want[len(want)-1])
+	j.want(store.Inputs, strings.Join(want, " ")+" applied")
 }

@@ -121,6 +121,8 @@ func inspect(path string) (current bool, err error) {
 			return damaged(path, errors.New("it is not a hakube database"))
 		case found > schemaVersion:
 			return fmt.Errorf("%s: format %d is newer than the %d that this hkmaster reads: upgrade hkmaster", path, found, schemaVersion)
+		case about.Get([]byte(sumKey)) == nil:
+			return nil // it was written before there was a sum, and prepare gives it one
 		}
 		if err := checkSum(tx); err != nil {
 			return damaged(path, err)

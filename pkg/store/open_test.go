@@ -140,3 +140,19 @@ func TestDamageWhileOpenReachesNoBackup(t *testing.T) {
 		t.Errorf("got %d bytes, %v", n, err)
 	}
 }
+
+func TestADatabaseWithNoSumGainsOne(t *testing.T) {
+	s, path := openNew(t)
+	check(t, s.Write(putRun("kept")))
+	check(t, s.db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte(meta)).Delete([]byte(sumKey)) }))
+	for range 2 {
+		check(t, s.Close())
+		var err error
+		s, err = Open(path)
+		check(t, err)
+	}
+	defer func() { check(t, s.Close()) }()
+	if !s.Has(meta, sumKey) || !s.Has(Runs, "kept") {
+		t.Errorf("got %q", contents(t, s))
+	}
+}

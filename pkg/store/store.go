@@ -21,7 +21,7 @@
 //	             "etcd-serials"      Serials, from which etcd's revocation list is made; likewise
 //	slots        MINION              Slot
 //	reboots      MINION              QueuedReboot
-//	inputs       RUN, or "applied"   RunInput; a run's goes, with its memos, once it cannot resume
+//	inputs       RUN, or "applied"   RunInput; pruned apart from the run
 //	blobs        DIGEST              a state tree or cluster map; minions may fetch these
 //	pillars      DIGEST              a pillar tree; never leaves the master
 package store

@@ -40,7 +40,8 @@ var lines = []struct {
 	pattern *regexp.Regexp
 }{
 	{Stopping, "", regexp.MustCompile(`^systemd\[1\]: Stopping (etcd|kube-apiserver|kubelet)\b`)},
-	{Serving, "", regexp.MustCompile(`^systemd\[1\]: Started (kube-apiserver|kubelet)\b`)},
+	{Serving, "", regexp.MustCompile(`^systemd\[1\]: Started (kubelet)\b`)},
+	{Serving, "", regexp.MustCompile(`^(kube-apiserver)\[.*Serving securely on`)},
 	{Serving, "etcd", regexp.MustCompile(`^etcd\[.*"msg":"ready to serve client requests"`)},
 	{Voting, "", regexp.MustCompile(`^etcd\[.*"msg":"([0-9a-f]+) switched to configuration voters=\(([0-9 ]*)\)`)},
 	{Founded, "", regexp.MustCompile(`^etcd\[.*"msg":"added member","cluster-id":"([0-9a-f]+)"`)},

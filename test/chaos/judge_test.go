@@ -27,7 +27,7 @@ func (s *story) start(second int, host string) {
 	s.log(second, host, `etcd[7]: {"level":"info","msg":"added member","cluster-id":"c1"}`)
 	s.log(second, host, `etcd[7]: {"level":"info","msg":"%x switched to configuration voters=(10 11 12)"}`, 10+slices.Index(Nodes, host))
 	s.log(second, host, `etcd[7]: {"level":"info","msg":"ready to serve client requests"}`)
-	s.log(second, host, "systemd[1]: Started kube-apiserver.service - kube-apiserver.")
+	s.log(second, host, "kube-apiserver[8]: I1225 22:12:22.238060 8 secure_serving.go:211] Serving securely on [::]:6444")
 	s.log(second, host, "systemd[1]: Started kubelet.service - kubelet.")
 }
 
@@ -94,7 +94,15 @@ func TestTheJudgeCatchesPlantedBreaches(t *testing.T) {
 		"no success":                     {func(s *story) { s.Attempts[0].Succeeded = false; s.fault(FillDisk, Admin, 12, 16) }, "end: the work did not finish"},
 		"a fault that never came":        {func(s *story) { s.Schedule.Faults = []Fault{{Kind: Crash}} }, "evidence"},
 		"empty journals":                 {func(s *story) { s.Events = nil }, "evidence"},
-		"no traffic":                     {func(s *story) { s.Objects = Writes{} }, "evidence"},
+		"an API server that has only been started": {func(s *story) {
+			s.stop(41, "m1", "kube-apiserver")
+			s.log(42, "m1", "systemd[1]: Started kube-apiserver.service - kube-apiserver.")
+			s.stop(43, "m3", "kube-apiserver")
+		}, "quorum: at 00:17:23.000 the last API server"},
+		"a voter never seen to serve": {func(s *story) {
+			s.Events = slices.DeleteFunc(s.Events, func(e Event) bool { return e.What == Serving && e.Name == "etcd" })
+		}, "evidence: the journal of m1 never shows etcd"},
+		"no traffic": {func(s *story) { s.Objects = Writes{} }, "evidence"},
 	} {
 		s := reboots()
 		c.plant(s)

@@ -62,4 +62,12 @@ func (v *verdict) checkQuorum(h History) {
 	if len(voters) == 0 || !slices.Equal(voters, h.Voters) {
 		v.breach("evidence: the journals end with the voters %v, but etcd lists %v", voters, h.Voters)
 	}
+	for _, host := range h.Voters {
+		for _, unit := range []string{"etcd", "kube-apiserver"} {
+			served := func(e Event) bool { return e.What == Serving && e.Host == host && e.Name == unit }
+			if (unit == "etcd" || slices.Contains(masters, host)) && !slices.ContainsFunc(h.Events, served) {
+				v.breach("evidence: the journal of %s never shows %s serving", host, unit)
+			}
+		}
+	}
 }

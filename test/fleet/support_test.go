@@ -77,3 +77,19 @@ func TestAMarkerSecretIsInNoMetricAuditEntryOrBundle(t *testing.T) {
 	m.Write("pillar/common.sls", "db_password: [")
 	m.Must("support-bundle", m.Path("c.tar.gz")).Exits(0, "without nodes/a: withheld", "without master/hkmaster.log: withheld")
 }
+
+func TestABundleMasksTheSecretOfARunThatWasPruned(t *testing.T) {
+	t.Parallel()
+	m := hktest.NewMaster(t)
+	m.Write("bin/journalctl", "#!/bin/sh\necho with only-once-42\n")
+	hktest.Check(t, os.Chmod(m.Path("bin/journalctl"), 0o755))
+	m.Process = hktest.Start(t, []string{"HK_DATA_DIR=" + m.DataDir, "PATH=" + m.Path("bin") + ":" + os.Getenv("PATH")}, "hkmaster",
+		"serve", "--listen", m.Address, "--nats-listen", m.BusAddress, "--file-root", m.Path("states"), "--keep-runs", "1")
+	m.AwaitLog("msg=serving")
+	m.Write("states/orch/x.sls", "a: test.nop")
+	m.Must("orch", "run", "x", "--pillar", "{db_password: only-once-42}")
+	m.Must("orch", "run", "x")
+	awaitRuns(t, m, "2:succeeded")
+	m.Must("support-bundle", m.Path("b.tar.gz"))
+	equal(t, "the log", unpackBundle(t, m.Path("b.tar.gz"))["master/hkmaster.log"], "with <redacted>\n")
+}
