@@ -59,7 +59,7 @@ func BenchmarkTransfers(b *testing.B) {
 	found["ping-meanwhile-s"], found["ping-worst-s"] = pings[len(pings)/2].Seconds(), pings[len(pings)-1].Seconds()
 
 	master.Write("text", fmt.Sprintf("%x", content[:1<<19]))
-	master.Must("run", "*", "file.read", master.Path("text"), "--async")
+	master.Must("run", "*", "cmd.run", "cat "+master.Path("text"), "--async")
 	master.Must("job", "show", "--wait", "--out", "json").Exits(0, "left out")
 	found["master-returns-peak-MiB"] = master.Peak()
 	found.report(b)
