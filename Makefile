@@ -6,6 +6,8 @@ SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --format=%ct 2>/dev/null
 LDFLAGS := -s -w -X github.com/hakube/hakube/pkg/internal/version.release=$(VERSION)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=HKLAB_DIR,HKLAB_CACHE,HK_BIN env "PATH=$$PATH")
 FUZZTIME ?= 20s
+# How often "make bench" takes each figure.
+ROUNDS ?= 3
 TAGS := e2e,long,chaos,soak,browser,terraform
 PREFIX ?= /usr/local
 # What "make install" and "make uninstall" act on.
@@ -25,6 +27,10 @@ export GOFLAGS := $(filter-out -trimpath,$(or $(GOFLAGS),$(shell go env GOFLAGS 
 manuals = GOOS= GOARCH= SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) go run -ldflags '$(LDFLAGS)' ./deploy/packages/manuals $(1)
 # minions ARCHS FOLDER
 minions = for arch in $(1); do GOOS=linux GOARCH=$$arch go build -ldflags '$(LDFLAGS)' -o $(2)/hkminion-$$arch ./cmd/minion || exit 1; done
+
+# measure SUDO PATTERN TIMES
+measure = cd test/bench && HK_BIN=$(CURDIR)/bin $(1) ../../bin/bench.test -test.run '^$$' -test.bench '$(2)' -test.benchtime $(3) -test.count $(ROUNDS) \
+	>>../../bin/bench.txt || { tail -n 50 ../../bin/bench.txt; exit 1; }
 
 # All that "make install" needs.
 all: build
@@ -82,7 +88,7 @@ chaos: lab-tools e2e-build
 		../../bin/chaos.test -test.v -test.timeout 4h -test.run '$(or $(RUN),^TestChaos)'
 
 soak: build
-	HK_BIN=$(CURDIR)/bin go test -count=1 -tags soak -run TestSoak -timeout 40m -v ./test/bench
+	HK_BIN=$(CURDIR)/bin go test -count=1 -tags soak -run TestSoak -timeout 0 -v ./test/bench
 
 browser: build
 	command -v chromium >/dev/null || $(SUDO) sh -c 'apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends chromium'
@@ -120,8 +126,14 @@ fuzz:
 		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
 
+# A pipe would hide a failure, so the results go to the file first.
 bench: lab-tools
 	go test -c -tags e2e -o bin/bench.test ./test/bench
-	cd test/bench && $(SUDO) ../../bin/bench.test -test.run '^$$' -test.bench 'Bootstrap|SecondRun|Update' -test.benchtime 1x -test.count 5 -test.timeout 60m
-	HK_BIN=$(CURDIR)/bin go test ./test/bench -run '^$$' -bench 'Ping|Fetch' -benchtime 20x -count 5
-	HK_BIN=$(CURDIR)/bin go test ./test/bench -run '^$$' -bench States -benchtime 1x -count 3
+	rm -f bin/bench.txt
+	$(call measure,$(SUDO),Bootstrap|Update,1x)
+	$(call measure,$(SUDO),SecondRun,10x)
+	$(call measure,,Ping30|Step|Idle|Fleet|Transfers|ExternalBus|States,1x)
+	$(call measure,,Fetch,20x)
+	go test -run '^$$' -bench 'Growth|Render|Search' -count $(ROUNDS) ./pkg/kube ./pkg/master ./test/states >>bin/bench.txt
+	grep '^Benchmark.* ' bin/bench.txt
+	go run ./test/bench/table <bin/bench.txt

@@ -42,8 +42,10 @@ type dexWork struct {
 }
 
 func (k *kube) deployDex(ctx context.Context, s *orchestrate.Step, args *deadlineArgs) (summary string, err error) {
-	if err := unbuilt(s); err != nil {
+	if err := unbuilt(s); err != nil && dex.Enabled(s.View.Cluster) {
 		return "", err
+	} else if err != nil {
+		return "not enabled", nil
 	}
 	err = k.withAPI(func(client *api.Client) error {
 		w := &dexWork{k, s, client, s.View, s.Renderer(), args.Timeout}

@@ -1,6 +1,7 @@
 package hkmaster
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"unicode/utf8"
@@ -38,11 +39,15 @@ func (c commands) client(use, short string, args cobra.PositionalArgs, run func(
 			return err
 		}
 		defer func() { _ = conn.Close() }()
-		return c.withStatus(run(operator{
+		o := operator{
 			Global: c.Global, Command: cmd, conn: conn,
 			fleet: hakubev1.NewFleetServiceClient(conn), runs: hakubev1.NewRunServiceClient(conn), cluster: hakubev1.NewClusterServiceClient(conn),
 			locks: hakubev1.NewLockServiceClient(conn),
-		}, args))
+		}
+		if err = run(o, args); status.Code(err) == codes.Unavailable && c.Credential == "" && o.lockedOut() {
+			return errors.New("this machine's master is another user's: run this with sudo")
+		}
+		return c.withStatus(err)
 	}}
 }
 

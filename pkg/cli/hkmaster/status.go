@@ -130,7 +130,7 @@ func (o operator) printStatus(s statusJSON) {
 	o.say("Expiry    the nearest is %s", stamp(s.NearestExpiry))
 	o.say("Backup    %s", stamp(s.LastBackup))
 	if len(s.Nodes) == 0 {
-		o.say(`Cluster   none yet: "hkmaster orch run kubernetes" builds one`)
+		o.say(`Cluster   none yet: "hkmaster init" lists the machines, and "hkmaster orch run kubernetes" builds one`)
 	} else {
 		o.say("Snapshot  %s", stamp(s.LastSnapshot))
 		o.say("Drift     on %d nodes; last check of all: %s", len(s.Drift), stamp(s.DriftChecked))
