@@ -20,10 +20,7 @@ type Member struct {
 // Grains are what the minion reported, but with the master's word on its id
 // and roles. The values inside are shared, and must not be changed.
 func (m Member) Grains() *value.Dict {
-	grains := value.NewDict()
-	for key, v := range m.reported.All() {
-		grains.Set(key, v)
-	}
+	grains := m.reported.Copy()
 	grains.Set("id", m.ID)
 	grains.Set("roles", value.Strings(m.Roles))
 	return grains

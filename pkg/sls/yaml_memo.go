@@ -6,7 +6,11 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-const memoSize = 512 << 10 // bytes of YAML
+const (
+	memoSize = 512 << 10 // bytes of YAML
+	// memoTexts bounds small texts, whose nodes take many times their size.
+	memoTexts = 128
+)
 
 // recentYAML remembers parsed text, since most pillar and top files render the
 // same for every minion. Nodes are never changed, so renders can share them.
@@ -31,7 +35,7 @@ func (m *nodeMemo) compose(text string, locate locator) (*yaml.Node, error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.nodes == nil || m.size+len(text) > memoSize {
+	if m.nodes == nil || len(m.nodes) >= memoTexts || m.size+len(text) > memoSize {
 		m.nodes, m.size = map[string]*yaml.Node{}, 0
 	}
 	m.nodes[text] = root

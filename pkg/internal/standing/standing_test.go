@@ -63,6 +63,9 @@ func TestEachProblemNamesTheNextCommand(t *testing.T) {
 		"an overdue leaf": {func(f Facts) {
 			f.Certificates.Certificates = []*hakubev1.Certificate{{Holder: "m1", Name: "etcd", Kind: hakubev1.CertificateKind_CERTIFICATE_KIND_LEAF, Overdue: true}}
 		}, "certificate etcd of m1", "orch run renew"},
+		"an overdue server of the bus": {func(f Facts) {
+			f.Certificates.Certificates = []*hakubev1.Certificate{{Holder: "bus1", Name: "nats", Kind: hakubev1.CertificateKind_CERTIFICATE_KIND_LEAF, Overdue: true}}
+		}, "NATS server bus1", "nats issue bus1"},
 		"an old snapshot": {func(f Facts) { f.Snapshots.Snapshots[0].Taken = ago(13 * time.Hour) }, "snapshot is 13h0m0s old", "snapshot take"},
 		"a failed backup": {func(f Facts) {
 			f.Backups.Interval, f.Backups.Backups.ScheduleError = durationpb.New(time.Hour), "disk full"

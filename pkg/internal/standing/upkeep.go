@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/hakube/hakube/pkg/internal/broker"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
 
@@ -50,6 +51,8 @@ func (j *judge) certificates() {
 			j.unwell("hkmaster orch run rotate-ca", "the authority %s expires at %s", c.GetName(), expires)
 		case c.GetKind() == hakubev1.CertificateKind_CERTIFICATE_KIND_MINION:
 			j.unwell("hkmaster cert list", "the minion %s has not renewed its certificate, which expires at %s", c.GetHolder(), expires)
+		case c.GetName() == broker.Profile:
+			j.unwell("hkmaster nats issue "+c.GetHolder()+" FOLDER", "the certificate of the NATS server %s expires at %s", c.GetHolder(), expires)
 		case c.GetHolder() == "":
 			j.unwell("hkmaster orch run renew-"+c.GetName(), "the certificate of %s has not been renewed, and expires at %s", c.GetName(), expires)
 		default:
