@@ -46,6 +46,9 @@ func (k *kube) removeNode(ctx context.Context, s *orchestrate.Step, args *remova
 	if err != nil {
 		return "", err
 	}
+	if k.Fleet.Listed(id) != nil {
+		summary += `; take it out of the inventory, or "minion deploy" will bring it back`
+	}
 	return summary, errors.Join(k.publish(s, plan.Without(s.View.Cluster, id)), s.Changed(id, "", value.DictOf("removed", true)))
 }
 

@@ -35,7 +35,11 @@ func (m *minion) report(ctx context.Context, welcome *hakubev1.Welcome, resend c
 	beats := time.NewTicker(heartbeatInterval)
 	defer beats.Stop()
 	turns := rate.NewLimiter(rate.Every(bus.ReportEvery), bus.ReportBurst)
-	for sent := ""; turns.Wait(ctx) == nil; {
+	var (
+		reported  *value.Dict
+		sum, sent string
+	)
+	for turns.Wait(ctx) == nil {
 		select {
 		case <-ctx.Done():
 			return
@@ -46,8 +50,13 @@ func (m *minion) report(ctx context.Context, welcome *hakubev1.Welcome, resend c
 		}
 		m.link.host.Refresh(ctx)
 		m.link.noticeSigns()
-		grainsJSON, err := value.ToJSON(m.link.grainsWithin(reportedAge))
-		sum := digest.Of(grainsJSON)
+		var grainsJSON []byte
+		var err error
+		// Most heartbeats find the very grains that were sent, which need no encoding.
+		if grains := m.link.grainsWithin(reportedAge); grains != reported || sum != sent {
+			grainsJSON, err = value.ToJSON(grains)
+			reported, sum = grains, digest.Of(grainsJSON)
+		}
 		if err == nil && sum != sent {
 			sent, err = sum, reporter.Publish(bus.Grains, &hakubev1.GrainsReport{GrainsJson: grainsJSON})
 		} else {

@@ -64,7 +64,7 @@ func section(b *strings.Builder, title string, signatures []schema.Signature) {
 			case arg.Required:
 				fallback = "required"
 			case arg.Default != "":
-				fallback = "`" + arg.Default + "`"
+				fallback = "`" + strings.ReplaceAll(arg.Default, "|", `\|`) + "`"
 			}
 			if arg.Rest {
 				name += "..."

@@ -26,7 +26,7 @@ func moduleModule() Module {
 
 type moduleArgs struct {
 	Name string      `arg:"name,required" doc:"The function, if no key is one. The other keys are then its arguments, with m_name for name."`
-	Rest *value.Dict `arg:",extra"`
+	Rest *value.Dict `arg:",extra" doc:"A function, with its arguments as a list; or an argument of name."`
 
 	calls []moduleCall
 }

@@ -31,6 +31,7 @@ func (c commands) kubeconfig() *cobra.Command {
 		if request.Ttl = durationpb.New(time.Duration(ttl)); oidc {
 			config, err = o.loginKubeconfig(server)
 		} else {
+			o.shieldOutput("the key")
 			config, err = o.issueKubeconfig(&request, server)
 		}
 		if err != nil {

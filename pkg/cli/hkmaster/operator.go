@@ -80,12 +80,18 @@ func (c commands) operatorAdd() *cobra.Command {
 	return cmd
 }
 
-func (o operator) addOperator(request *hakubev1.AddOperatorRequest, address string, keyPEM []byte) error {
-	// The shell makes a file that others can read.
-	if out, ok := o.OutOrStdout().(*os.File); ok && keyPEM != nil {
+// shieldOutput is for a secret that is redirected, since the shell makes a file that others can read.
+func (o operator) shieldOutput(secret string) {
+	if out, ok := o.OutOrStdout().(*os.File); ok {
 		if info, err := out.Stat(); err == nil && info.Mode().IsRegular() && out.Chmod(0o600) != nil {
-			o.note("warning: others may be able to read the file that the key goes to")
+			o.note("warning: others may be able to read the file that %s goes to", secret)
 		}
+	}
+}
+
+func (o operator) addOperator(request *hakubev1.AddOperatorRequest, address string, keyPEM []byte) error {
+	if keyPEM != nil {
+		o.shieldOutput("the key")
 	}
 	response, err := o.access().AddOperator(o.Context(), request)
 	if err != nil {

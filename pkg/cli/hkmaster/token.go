@@ -65,6 +65,9 @@ func (c commands) tokenCreate() *cobra.Command {
 		if created.UserData, err = userData(created.Token); err != nil {
 			return err
 		}
+		if cloudInit {
+			o.shieldOutput("the token")
+		}
 		return o.result(created, func() { o.say("%s", cmp.Or(strings.TrimSpace(created.UserData), created.Token)) })
 	})
 	flags := cmd.Flags()

@@ -90,11 +90,22 @@ func pathsOf(files fs.FS) (paths []string) {
 	return paths
 }
 
+// noteIfReplacing passes over top.sls, which every tree of Salt's has.
+func (c *checker) noteIfReplacing(file string) {
+	if c.isPillar || c.Builtin == nil || file == "top.sls" {
+		return
+	}
+	if _, err := fs.Stat(c.Builtin, file); err == nil {
+		c.note(place{file: file}, "it replaces the built-in file of this path, in the cluster's own runs too")
+	}
+}
+
 // readAll reads the SLS files, then what they lead to, then the templates that nothing was seen to use.
 func (c *checker) readAll() {
 	c.readFile("top.sls", asTop)
 	c.readQueued()
 	for _, file := range c.own {
+		c.noteIfReplacing(file)
 		folder, _, nested := strings.Cut(file, "/")
 		switch {
 		case nested && strings.HasPrefix(folder, "_") && path.Ext(file) == ".py":

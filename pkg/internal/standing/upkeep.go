@@ -47,6 +47,8 @@ func (j *judge) certificates() {
 		expires := c.GetExpires().AsTime().Format(time.RFC3339)
 		switch {
 		case !c.GetOverdue():
+		case c.GetKind() == hakubev1.CertificateKind_CERTIFICATE_KIND_AUTHORITY && c.GetName() == "fleet":
+			j.unwell("hkmaster cert list", "the authority of the minions expires at %s, and no run replaces it", expires)
 		case c.GetKind() == hakubev1.CertificateKind_CERTIFICATE_KIND_AUTHORITY:
 			j.unwell("hkmaster orch run rotate-ca", "the authority %s expires at %s", c.GetName(), expires)
 		case c.GetKind() == hakubev1.CertificateKind_CERTIFICATE_KIND_MINION:
