@@ -130,8 +130,7 @@ fuzz:
 bench: lab-tools
 	go test -c -tags e2e -o bin/bench.test ./test/bench
 	rm -f bin/bench.txt
-	$(call measure,$(SUDO),Bootstrap|Update,1x)
-	$(call measure,$(SUDO),SecondRun,10x)
+	$(call measure,$(SUDO),Bootstrap|SecondRun|Update,1x)
 	$(call measure,,Ping30|Step|Idle|Fleet|Transfers|ExternalBus|States,1x)
 	$(call measure,,Fetch,20x)
 	go test -run '^$$' -bench 'Growth|Render|Search' -count $(ROUNDS) ./pkg/kube ./pkg/master ./test/states >>bin/bench.txt

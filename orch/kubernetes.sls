@@ -143,10 +143,12 @@ Wait for DNS:
 
 Deploy Traefik:
   kube.deploy_traefik:
+    - parallel: true
     - require: [Wait for DNS]
 
 Deploy dex:
   kube.deploy_dex:
+    - parallel: true
     - require: [Wait for DNS]
 
 Retire former balancers:

@@ -8,7 +8,6 @@ import (
 	"github.com/hakube/hakube/pkg/kube/internal/api"
 	"github.com/hakube/hakube/pkg/kube/internal/settings"
 	"github.com/hakube/hakube/pkg/orchestrate"
-	"github.com/hakube/hakube/pkg/value"
 )
 
 var (
@@ -31,9 +30,9 @@ func (k *kube) deployTraefik(ctx context.Context, s *orchestrate.Step, args *dea
 	err = k.withAPI(func(client *api.Client) error {
 		var ours []api.Object
 		for _, object := range objects {
-			var foreign bool
+			var exists, foreign bool
 			err := persist(ctx, s, "the API to show "+object.String(), args.Timeout, func(ctx context.Context) (err error) {
-				foreign, err = client.Foreign(ctx, object)
+				exists, foreign, err = client.Find(ctx, object)
 				return err
 			})
 			switch {
@@ -41,7 +40,7 @@ func (k *kube) deployTraefik(ctx context.Context, s *orchestrate.Step, args *dea
 				return err
 			case foreign && wanted:
 				return fmt.Errorf("the cluster has a %s that is not hakube's: delete it, or turn addons:traefik off", object)
-			case !foreign:
+			case exists && !foreign:
 				ours = append(ours, object)
 			}
 		}
@@ -60,15 +59,7 @@ func (k *kube) deployTraefik(ctx context.Context, s *orchestrate.Step, args *dea
 // deleteObjects goes backwards, so that a workload goes before its rights.
 func deleteObjects(ctx context.Context, s *orchestrate.Step, client *api.Client, objects []api.Object, args *deadlineArgs) error {
 	for _, object := range slices.Backward(objects) {
-		var deleted bool
-		err := persist(ctx, s, "the API to delete "+object.String(), args.Timeout, func(ctx context.Context) (err error) {
-			deleted, err = client.Delete(ctx, object, s.Test())
-			return err
-		})
-		if err == nil && deleted {
-			err = s.Changed(object.String(), "", value.DictOf("deleted", true))
-		}
-		if err != nil {
+		if err := deleteObject(ctx, s, client, object, args.Timeout); err != nil {
 			return err
 		}
 	}

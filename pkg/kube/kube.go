@@ -32,6 +32,7 @@ type kube struct {
 	unfit     sync.Map
 	followers followers
 	drift     drift
+	lastReady readySighting
 	features  []feature
 	// turns queues the restarts of each service that needs a permit.
 	turns map[string]chan struct{}

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hakube/hakube/pkg/kube/certs"
-	"github.com/hakube/hakube/pkg/kube/internal/api"
 	"github.com/hakube/hakube/pkg/kube/plan"
 	"github.com/hakube/hakube/pkg/wire/hakubev1"
 )
@@ -77,6 +76,9 @@ func (r reach) probe(ctx context.Context, c component, node *hakubev1.ClusterNod
 	_, err := r.get(ctx, node, c.port, c.health)
 	if c.name == balancer.name {
 		return r.judgeBalancer(ctx, node, err)
+	}
+	if c.name == apiServer.name && err == nil {
+		r.lastReady.note(node.GetId(), time.Now())
 	}
 	return err
 }
@@ -151,44 +153,6 @@ func forEach[T any](items []T, limit int, work func(T) error) []error {
 	}
 	_ = group.Wait() // no function in it fails
 	return results
-}
-
-// api gives a client that connects to whichever API server is ready first.
-func (r reach) api() (*api.Client, error) {
-	config, err := r.vault.ClientTLS(certs.Kubernetes, apiName)
-	if err != nil {
-		return nil, err
-	}
-	return api.New(func(ctx context.Context) (net.Conn, error) {
-		node, err := r.readyMaster(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return r.dialer(node, plan.APIServerPort)(ctx)
-	}, config)
-}
-
-func (r reach) readyMaster(ctx context.Context) (*hakubev1.ClusterNode, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	type answer struct {
-		node *hakubev1.ClusterNode
-		err  error
-	}
-	masters := r.cluster.WithRole(plan.Master)
-	answers := make(chan answer, len(masters))
-	for _, node := range masters {
-		go func() { answers <- answer{node, r.probe(ctx, apiServer, node)} }()
-	}
-	err := errNoCluster
-	for range masters {
-		a := <-answers
-		if a.err == nil {
-			return a.node, nil
-		}
-		err = fmt.Errorf("no API server is ready (%s: %w)", a.node.GetId(), a.err)
-	}
-	return nil, err
 }
 
 // plainError drops the URL that a client puts before the cause, since it names

@@ -1,7 +1,8 @@
 {%- from 'hakube/context.jinja' import cluster, pki with context %}
 {%- from 'kube-apiserver/controller.jinja' import controller with context %}
 
-{#- It is given no signing key: only the master signs certificates. #}
+{#- It is given no signing key: only the master signs certificates.
+    At its default of 20 requests a second, making each controller's account takes it 8 s. #}
 {{ controller('kube-controller-manager',
   flags={
     'cluster-name': 'hakube',
@@ -9,6 +10,8 @@
     'root-ca-file': pki ~ '/ca.crt',
     'service-account-private-key-file': pki ~ '/service-account.key',
     'use-service-account-credentials': True,
+    'kube-api-qps': 100,
+    'kube-api-burst': 200,
     'allocate-node-cidrs': cluster.network_plugin == 'none',
     'cluster-cidr': cluster.pod_cidr,
     'service-cluster-ip-range': cluster.service_cidr,

@@ -3,9 +3,12 @@
 package bench
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/hakube/hakube/test/labtest"
 )
@@ -65,11 +68,21 @@ func putInPlace(b *testing.B, l *labtest.Lab) {
 	}
 }
 
-// BenchmarkSecondRun times the runs that follow at once, with nothing to change.
+// BenchmarkSecondRun gives the median of the nine runs that follow a build. Each whole command
+// is timed on the master's host, since entering one takes the lab a tenth of a second.
 func BenchmarkSecondRun(b *testing.B) {
+	const timed = `from=$(date +%s%N) && said=$(hkmaster orch run kubernetes 2>&1) && echo "$(($(date +%s%N) - from)) $said"`
 	l := labtest.Start(b)
 	converge(b, l)
-	for b.Loop() {
-		converge(b, l)
+	seconds := make([]float64, 9)
+	for i := range seconds {
+		output := l.Sh(b, "admin", timed)
+		var took time.Duration
+		if _, err := fmt.Sscan(output, &took); err != nil || !strings.Contains(output, ": 0 changed") {
+			b.Fatalf("not a run with nothing to change:\n%s", output)
+		}
+		seconds[i] = took.Seconds()
 	}
+	slices.Sort(seconds)
+	figures{"run-s": seconds[len(seconds)/2]}.report(b)
 }

@@ -21,7 +21,7 @@ func (r row) peerName() string {
 var rows = []row{
 	{work: "3 masters and 2 workers, programs and images in place", ours: figure{"Bootstrap/in-place", "s"}, peer: "Bootstrap/kubeadm", timesFaster: 2},
 	{work: "The same, sent from the master", ours: figure{"Bootstrap/sent", "s"}, peer: "Bootstrap/kubeadm", timesFaster: 1},
-	{work: "`orch run kubernetes` with nothing to change", ours: figure{"SecondRun", "s"}, atMost: 1},
+	{work: "`orch run kubernetes` with nothing to change", ours: figure{"SecondRun", "run-s"}, atMost: 1},
 	{work: "`test.ping` of 30 minion processes", ours: figure{"Ping30/hakube", "ping-ms"}, peer: "Ping30/salt", timesFaster: 50},
 	{work: "One more orchestration step", ours: figure{"Step/hakube", "step-ms"}, peer: "Step/salt", timesFaster: 30},
 	{work: "An idle minion", ours: figure{"Idle/hakube", "minion-MiB"}, peer: "Idle/salt", atMost: 20},

@@ -1,8 +1,10 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"reflect"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -73,20 +75,23 @@ func compare(ctx context.Context, resource dynamic.ResourceInterface, o Object) 
 	if wanted.GetResourceVersion() != live.GetResourceVersion() {
 		return nil, errMoved
 	}
-	before, beforeErr := essence(live)
-	after, afterErr := essence(wanted)
-	if err := errors.Join(beforeErr, afterErr); err != nil || before == after {
+	if reflect.DeepEqual(essence(live), essence(wanted)) {
+		return nil, nil
+	}
+	before, beforeErr := yaml.Marshal(live.Object)
+	after, afterErr := yaml.Marshal(wanted.Object)
+	if err := errors.Join(beforeErr, afterErr); err != nil || bytes.Equal(before, after) {
 		return nil, err
 	}
-	return &Change{Before: before, After: after}, nil
+	return &Change{Before: string(before), After: string(after)}, nil
 }
 
-func essence(u *unstructured.Unstructured) (string, error) {
+// essence strips u of what the server keeps for itself.
+func essence(u *unstructured.Unstructured) *unstructured.Unstructured {
 	u.SetManagedFields(nil)
 	u.SetGeneration(0)
 	delete(u.Object, "status")
-	text, err := yaml.Marshal(u.Object)
-	return string(text), err
+	return u
 }
 
 // Hopeless tells whether the server has judged the request itself, so that
