@@ -32,22 +32,29 @@ func BenchmarkBootstrap(b *testing.B) {
 	b.Run("sent", func(b *testing.B) { timeBuild(b, fillStore, converge, "/etc/hk/admin.kubeconfig") })
 }
 
-// timeBuild times from the first command until the last has ended and kubectl finds every node Ready.
+// timeBuild times from the first command: until the last node became Ready, and until
+// the last command has ended too and kubectl has found every node so.
 func timeBuild(b *testing.B, prepare, build func(*testing.B, *labtest.Lab), kubeconfig string, up ...string) {
-	for b.Loop() {
-		b.StopTimer()
-		l := labtest.Start(b, up...)
-		prepare(b, l)
-		syscall.Sync()
-		b.StartTimer()
-		build(b, l)
-		l.Must(b, nodes[0], slices.Concat([]string{"kubectl", "--kubeconfig", kubeconfig, "wait", "--for=condition=Ready", "--timeout=3m", "node"}, nodes)...)
-		b.StopTimer()
-		if err := l.Down(); err != nil {
-			b.Fatal(err)
-		}
-		b.StartTimer()
+	l := labtest.Start(b, up...)
+	prepare(b, l)
+	syscall.Sync()
+	started := time.Now()
+	build(b, l)
+	transitions := l.Must(b, nodes[0], slices.Concat([]string{
+		"kubectl", "--kubeconfig", kubeconfig, "wait", "--for=condition=Ready", "--timeout=3m",
+		"--output", `jsonpath={.status.conditions[?(@.type=="Ready")].lastTransitionTime} `, "node",
+	}, nodes)...)
+	ended := time.Since(started)
+	times := strings.Fields(transitions)
+	if len(times) != len(nodes) {
+		b.Fatalf("not a time for each node: %s", transitions)
 	}
+	last, err := time.Parse(time.RFC3339, slices.Max(times))
+	if err != nil {
+		b.Fatal(err)
+	}
+	// Kubernetes drops the fraction of the second.
+	figures{"ready-s": last.Sub(started).Seconds() + 0.5, "ended-s": ended.Seconds()}.report(b)
 }
 
 // fillStore is not timed, as a download's time would say nothing of hakube.

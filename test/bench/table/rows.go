@@ -19,8 +19,10 @@ func (r row) peerName() string {
 }
 
 var rows = []row{
-	{work: "3 masters and 2 workers, programs and images in place", ours: figure{"Bootstrap/in-place", "s"}, peer: "Bootstrap/kubeadm", timesFaster: 2},
-	{work: "The same, sent from the master", ours: figure{"Bootstrap/sent", "s"}, peer: "Bootstrap/kubeadm", timesFaster: 1},
+	{work: "To five Ready nodes, programs and images in place", ours: figure{"Bootstrap/in-place", "ready-s"}, peer: "Bootstrap/kubeadm", timesFaster: 2},
+	{work: "... and on to the command's end", ours: figure{"Bootstrap/in-place", "ended-s"}, peer: "Bootstrap/kubeadm", timesFaster: 2},
+	{work: "To five Ready nodes, all sent from the master", ours: figure{"Bootstrap/sent", "ready-s"}, peer: "Bootstrap/kubeadm", timesFaster: 1},
+	{work: "... and on to the command's end", ours: figure{"Bootstrap/sent", "ended-s"}, peer: "Bootstrap/kubeadm", timesFaster: 1},
 	{work: "`orch run kubernetes` with nothing to change", ours: figure{"SecondRun", "run-s"}, atMost: 1},
 	{work: "`test.ping` of 30 minion processes", ours: figure{"Ping30/hakube", "ping-ms"}, peer: "Ping30/salt", timesFaster: 50},
 	{work: "One more orchestration step", ours: figure{"Step/hakube", "step-ms"}, peer: "Step/salt", timesFaster: 30},
