@@ -2,6 +2,7 @@ package bus
 
 import (
 	"crypto/tls"
+	"math/rand/v2"
 	"net"
 	"strings"
 	"time"
@@ -30,8 +31,7 @@ func Dial(id string, addresses []string, config *tls.Config, connected func(), f
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectWait(time.Second),
-		nats.ReconnectJitter(0, 4*time.Second),
+		nats.ReconnectToServer(inTurn()),
 		nats.PingInterval(30*time.Second),
 		nats.ReconnectBufSize(MaxPayload),
 		nats.ConnectHandler(up),
@@ -43,6 +43,16 @@ func Dial(id string, addresses []string, config *tls.Config, connected func(), f
 		return nil, err
 	}
 	return &Reporter{id: id, conn: conn}, nil
+}
+
+// inTurn tries one server after another, each after a pause of 1 to 5 s. NATS by itself goes straight
+// to the next server, so all the clients of one that died would shake hands, and call on the master, at once.
+func inTurn() nats.ReconnectToServerHandler {
+	turn := 0
+	return func(servers []nats.Server, _ nats.ServerInfo) (*nats.Server, time.Duration) {
+		turn++
+		return &servers[turn%len(servers)], time.Second + rand.N(4*time.Second)
+	}
 }
 
 // Publish sends a message as this minion, with no acknowledgement.

@@ -2,7 +2,7 @@
 {%- from 'kube-apiserver/controller.jinja' import controller with context %}
 
 {#- It is given no signing key: only the master signs certificates.
-    At its default of 20 requests a second, making each controller's account takes it 8 s. #}
+    Its default of 20 requests a second slows the making of each controller's account. #}
 {{ controller('kube-controller-manager',
   flags={
     'cluster-name': 'hakube',

@@ -131,6 +131,11 @@ func startCrowdAt(t testing.TB, master *hktest.Master, address string, size int)
 		cmd := exec.Command(self)
 		cmd.Env = append(os.Environ(), crowdVariable+"="+string(orders))
 		process := hktest.StartCommand(t, cmd)
+		t.Cleanup(func() {
+			if t.Failed() {
+				t.Logf("minions from %d logged:\n%.3000s", first, process.Log())
+			}
+		})
 		for i := 0; i < min(perProcess, size-first); i += milestone {
 			process.AwaitLog(fmt.Sprintln("starting", i))
 		}

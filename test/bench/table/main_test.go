@@ -7,10 +7,10 @@ import (
 
 func TestTheTableGivesMediansRangesAndVerdicts(t *testing.T) {
 	found, err := read(strings.NewReader(`goos: linux
-BenchmarkBootstrap/kubeadm-2    1  50000000000 ns/op
-BenchmarkBootstrap/in-place-2   1  30000000000 ns/op
-BenchmarkBootstrap/in-place-2   1  20000000000 ns/op
-BenchmarkBootstrap/in-place-2   1  24000000000 ns/op
+BenchmarkBootstrap/kubeadm-2    1  50 ready-s
+BenchmarkBootstrap/in-place-2   1  30 ready-s
+BenchmarkBootstrap/in-place-2   1  20 ready-s
+BenchmarkBootstrap/in-place-2   1  24 ready-s
 BenchmarkFleet/5000-2           1  1.25 ping-s  9.5 ping-growth
 BenchmarkPing30/hakube-2        1  40 ping-ms
 `))
