@@ -2,7 +2,6 @@ package bus
 
 import (
 	"crypto/tls"
-	"math/rand/v2"
 	"net"
 	"strings"
 	"time"
@@ -23,7 +22,11 @@ type Reporter struct {
 // Dial keeps a connection up until Close, and calls connected each time it is
 // made, since what was published in between may be lost.
 func Dial(id string, addresses []string, config *tls.Config, connected func(), failed func(error)) (*Reporter, error) {
-	up := func(*nats.Conn) { connected() }
+	var retries retries
+	up := func(*nats.Conn) {
+		retries.reset()
+		connected()
+	}
 	conn, err := nats.Connect("tls://"+strings.Join(addresses, ",tls://"),
 		nats.Secure(config),
 		nats.Dialer(&net.Dialer{Timeout: 10 * time.Second}),
@@ -31,7 +34,7 @@ func Dial(id string, addresses []string, config *tls.Config, connected func(), f
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
-		nats.ReconnectToServer(inTurn()),
+		nats.ReconnectToServer(retries.next),
 		nats.PingInterval(30*time.Second),
 		nats.ReconnectBufSize(MaxPayload),
 		nats.ConnectHandler(up),
@@ -43,16 +46,6 @@ func Dial(id string, addresses []string, config *tls.Config, connected func(), f
 		return nil, err
 	}
 	return &Reporter{id: id, conn: conn}, nil
-}
-
-// inTurn tries one server after another, each after a pause of 1 to 5 s. NATS by itself goes straight
-// to the next server, so all the clients of one that died would shake hands, and call on the master, at once.
-func inTurn() nats.ReconnectToServerHandler {
-	turn := 0
-	return func(servers []nats.Server, _ nats.ServerInfo) (*nats.Server, time.Duration) {
-		turn++
-		return &servers[turn%len(servers)], time.Second + rand.N(4*time.Second)
-	}
 }
 
 // Publish sends a message as this minion, with no acknowledgement.

@@ -119,7 +119,7 @@ func (r *rebootRequest) submit(ctx context.Context) (answer *hakubev1.RebootResp
 	if r.master == nil {
 		err = minion.ErrNotEnrolled
 	} else if answer, err = r.ask(ctx); ctx.Err() != nil {
-		return nil, errors.New(`interrupted before the master answered; "hkmaster lock list" shows whether it has the request`)
+		return nil, errors.New(`interrupted before the master answered; "hkmaster lock queue" shows whether it has the request`)
 	} else if !isSilence(err) {
 		return answer, err
 	}

@@ -87,6 +87,8 @@ func serverOptions(address string, config *tls.Config, issuer nkeys.KeyPair, pas
 		Users:          []*server.User{{Username: masterUser, Password: password}},
 		AuthCallout:    &server.AuthCallout{Issuer: issuerKey, AuthUsers: []string{masterUser}, Account: server.DEFAULT_GLOBAL_ACCOUNT},
 		NoSublistCache: true,
+		// A client gives up if it is pinged before it is admitted, which in a fleet's return can take seconds.
+		DisableShortFirstPing: true,
 	}, nil
 }
 
