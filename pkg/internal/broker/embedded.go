@@ -36,7 +36,7 @@ func (b *Broker) Embed(address string, authority *pki.Authority, epoch uint64, f
 	if err != nil {
 		return err
 	}
-	b.closers = append(b.closers, embedded.WaitForShutdown, embedded.Shutdown)
+	b.closers = append(b.closers, func() { stop(embedded) })
 	if err := start(embedded); err != nil {
 		return fmt.Errorf("cannot start the bus on %s: %w", address, err)
 	}
@@ -58,6 +58,20 @@ func start(embedded *server.Server) error {
 		return errors.New("the server did not start within 10s")
 	}
 	return log.err()
+}
+
+// stop closes the server's port and connections. The server then waits out each callout
+// that nobody is left to answer, but it holds nothing that makes this worth waiting for.
+func stop(embedded *server.Server) {
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		embedded.Shutdown()
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(2 * time.Second):
+	}
 }
 
 func serverOptions(address string, config *tls.Config, issuer nkeys.KeyPair, password string) (*server.Options, error) {
