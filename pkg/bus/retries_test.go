@@ -24,8 +24,8 @@ func TestAFleetReturnsMoreThinlyAfterEachFailure(t *testing.T) {
 			t.Fatalf("pauses from %s to %s, for a spread of %s", first, last, spread)
 		}
 	}
-	for i, seconds := range []time.Duration{4, 8, 16, 32, 32} {
-		attempt((i+1)%3, seconds*time.Second)
+	for i, seconds := range []int{4, 8, 16, 32, 32} {
+		attempt((i+1)%3, time.Duration(seconds)*time.Second)
 	}
 	for i := range fleet {
 		fleet[i].reset()

@@ -129,3 +129,15 @@ func (r *recording) awaitRecovery(t *testing.T, faults []chaos.Injection) {
 		}
 	}
 }
+
+// awaitBudgets waits out the two minutes for which Kubernetes holds a broken eviction against
+// a budget. A drain's default timeout outlasts them, but the one set here does not.
+func (r *recording) awaitBudgets(t *testing.T) {
+	r.Await(t, "the disruption budgets", patience, func() error {
+		charged := r.Run("kubectl", "get", "poddisruptionbudgets", "-A", "-o", "jsonpath={.items[*].status.disruptedPods}")
+		if pods := strings.TrimSpace(charged.Stdout); pods != "" {
+			return fmt.Errorf("they count as gone %s", pods)
+		}
+		return charged.Err()
+	})
+}

@@ -47,6 +47,9 @@ func (r *recording) work(t *testing.T, command []string) {
 		r.healWhere(t, func(chaos.Injection) bool { return true })
 		if len(r.Faults) > faults {
 			r.awaitRecovery(t, r.Faults[faults:])
+			if strings.Contains(a.Error, "an earlier eviction of it broke off") {
+				r.awaitBudgets(t)
+			}
 		}
 		if a.Succeeded || len(r.Faults) == faults {
 			return

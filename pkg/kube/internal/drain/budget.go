@@ -56,3 +56,14 @@ func (b budgets) explain(answer *apierrors.StatusError) string {
 	}
 	return fmt.Sprintf("%v (its disruption budgets: %s)", answer, strings.Join(names, ", "))
 }
+
+// halfEvicted tells of an eviction that an API server charged to a budget, and then did not carry out.
+// Deleting the pod would not be safe: others of the budget may have failed since.
+func (b budgets) halfEvicted(pod *corev1.Pod) string {
+	for _, budget := range b {
+		if _, charged := budget.Status.DisruptedPods[pod.Name]; charged {
+			return "; an earlier eviction of it broke off, and the budget counts it as gone for two minutes"
+		}
+	}
+	return ""
+}

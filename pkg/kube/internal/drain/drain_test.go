@@ -98,6 +98,15 @@ func TestABudgetIsNamedAndNotPestered(t *testing.T) {
 	c.expect(t, n.Evict(t.Context(), Rules{}), "pod ns/web-1 is terminating", "evict web-1")
 }
 
+func TestAnEvictionThatBrokeOffIsExplained(t *testing.T) {
+	c := newCluster(t, pod("web-1", web))
+	c.addBudget("keep-web", selecting("web"))
+	c.budgets[0].Status.DisruptedPods = map[string]metav1.Time{"web-1": {Time: c.now}}
+	c.refusals["evict web-1"] = overBudget
+	c.expect(t, c.drain().Evict(t.Context(), Rules{}), "pod ns/web-1 cannot be evicted: The disruption budget keep-web needs 1 healthy pods and has 1 currently"+
+		"; an earlier eviction of it broke off, and the budget counts it as gone for two minutes", "evict web-1")
+}
+
 func TestOverlappingBudgetsAreNamed(t *testing.T) {
 	c := newCluster(t, pod("web-1", web))
 	c.addBudget("keep-web", selecting("web"))

@@ -70,7 +70,7 @@ func (n *Node) evict(ctx context.Context, pod *corev1.Pod, covering budgets) (re
 	if !refused {
 		return "", err
 	}
-	reason = covering.explain(answer)
+	reason = covering.explain(answer) + covering.halfEvicted(pod)
 	n.blocks[pod.UID] = block{reason, n.now(), versions}
 	return reason, nil
 }
