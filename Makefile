@@ -122,7 +122,7 @@ race:
 	CGO_ENABLED=1 go test -race -count=1 ./...
 
 fuzz:
-	@grep -rHoE --include='*_test.go' '^func Fuzz[A-Za-z0-9_]+' pkg | while IFS=': ' read -r file _ name; do \
+	@grep -rHoE --include='*_test.go' '^func Fuzz[A-Za-z0-9_]+' pkg test | while IFS=': ' read -r file _ name; do \
 		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
 
