@@ -31,6 +31,7 @@ func (k *kube) joining() feature {
 		duties: []react.Duty{
 			{Orchestration: "join", Due: duties.joinDue, Pause: time.Minute},
 			{Orchestration: "catch-up", Due: duties.catchUpDue, Pause: time.Minute},
+			{Orchestration: "catch-up-api", Due: k.missedAPIUpdatesDue, Pause: time.Minute},
 		},
 		chores: []react.Chore{{Name: "the check for drift", Do: k.checkDriftWhenDue}},
 	}

@@ -155,7 +155,7 @@ func (r *reshaping) relieve(ctx context.Context, leaver plan.Member) error {
 	if err := r.propose(r.step, plan.Settled(r.goal)); err != nil {
 		return err
 	}
-	if err := r.applyAPIServers(ctx, r.step, r.Timeout); err != nil {
+	if _, err := r.applyAPIServers(ctx, r.step, false, r.Timeout); err != nil {
 		return err
 	}
 	// A departing master's API server served while the others restarted, and still uses this

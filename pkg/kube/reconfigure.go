@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/hakube/hakube/pkg/kube/plan"
 	"github.com/hakube/hakube/pkg/orchestrate"
@@ -14,6 +13,7 @@ import (
 
 type reconfigureArgs struct {
 	APIServers bool `arg:"api_servers" doc:"apply kube-apiserver on the masters, and not hakube.peers on every node"`
+	OnlyMissed bool `arg:"only_missed" doc:"with api_servers, only on masters that were away when that was last done"`
 	deadlineArgs
 }
 
@@ -23,7 +23,8 @@ func (k *kube) reconfigure(ctx context.Context, s *orchestrate.Step, args *recon
 		return "", err
 	}
 	if args.APIServers {
-		return "", k.applyAPIServers(ctx, s, args.Timeout)
+		away, err := k.applyAPIServers(ctx, s, args.OnlyMissed, args.Timeout)
+		return onReturn(away), err
 	}
 	nodes := s.View.Cluster.WithRole(plan.Roles()...)
 	var away, failed []string
@@ -44,39 +45,18 @@ func (k *kube) reconfigure(ctx context.Context, s *orchestrate.Step, args *recon
 	}
 	summary := countNodes(len(nodes) - len(away))
 	if len(away) > 0 {
-		summary += "; brought up to date on their return: " + strings.Join(away, ", ")
+		summary += "; " + onReturn(away)
 	}
 	return summary, nil
+}
+
+func onReturn(away []string) string {
+	if len(away) == 0 {
+		return ""
+	}
+	return "brought up to date on their return: " + strings.Join(away, ", ")
 }
 
 var errAway = errors.New("it is away")
 
 func (k *kube) serving(id string) bool { return k.connected(id) && k.Locks.Slot(id) == nil }
-
-// applyAPIServers brings the API servers of the masters in service to the run's plan, one at a time.
-func (k *kube) applyAPIServers(ctx context.Context, s *orchestrate.Step, limit time.Duration) error {
-	now := k.committed()
-	masters := now.cluster.WithRole(plan.Master)
-	health := now.probeAll(ctx, apiServer, masters)
-	// Those that are down go first, since the others' permits wait for them.
-	for _, down := range []bool{true, false} {
-		for i, node := range masters {
-			id := node.GetId()
-			if down != (health[i] != nil) || !k.serving(id) {
-				continue
-			}
-			s.Waiting("updating the API server on " + id)
-			if err := s.Apply(ctx, id, orchestrate.Part{Name: apiServer.name, SLS: []string{apiServer.name, "hakube.firewall.untouched"}, Timeout: statesTimeout}); err != nil {
-				return fmt.Errorf("%s: %w", id, err)
-			}
-			w := nodeWait{step: s, what: apiServer.name, unit: apiServer.unit, waiting: []*hakubev1.ClusterNode{node}}
-			w.check = func(ctx context.Context, nodes []*hakubev1.ClusterNode) []error {
-				return now.probeAll(ctx, apiServer, nodes)
-			}
-			if err := w.run(ctx, limit); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -42,6 +43,9 @@ func (c *Client) Apply(ctx context.Context, o Object, test bool) (*Change, error
 		return change, err
 	}
 	_, err = resource.Apply(ctx, o.GetName(), o.Unstructured, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	if change.Created && apierrors.IsInvalid(err) {
+		err = cmp.Or(c.freeLeakedAddress(ctx, o), err)
+	}
 	return change, err
 }
 
