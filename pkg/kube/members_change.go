@@ -160,7 +160,7 @@ func (r *reshaping) relieve(ctx context.Context, leaver plan.Member) error {
 	}
 	// A departing master's API server served while the others restarted, and still uses this
 	// member. A failure to stop it is left for the cleaning to report.
-	if r.Leaving != "" && r.connected(r.Leaving) {
+	if r.Leaving != "" && r.present(ctx, r.Leaving) {
 		_ = r.step.Apply(ctx, r.Leaving, orchestrate.Part{Name: "stop", SLS: []string{cleanStates + ".kubernetes"}, Timeout: statesTimeout})
 	}
 	return r.step.Await(ctx, "etcd to change its leader", r.Timeout, func(ctx context.Context) error {
@@ -172,7 +172,7 @@ func (r *reshaping) relieve(ctx context.Context, leaver plan.Member) error {
 // away is found again by a later plan.
 func (r *reshaping) retire(ctx context.Context) error {
 	for _, id := range r.goal.GetEtcd().GetChange().GetRetired() {
-		if !r.connected(id) {
+		if !r.present(ctx, id) {
 			continue
 		}
 		if err := r.step.Apply(ctx, id, orchestrate.Part{Name: "retire", SLS: []string{"etcd.retired"}, Timeout: statesTimeout}); err != nil {

@@ -94,7 +94,7 @@ func (r *reshaping) giveUp(node *hakubev1.ClusterNode, cause error) error {
 	if err == nil {
 		err = r.record("")
 	}
-	if err == nil && removed != 0 && r.connected(id) {
+	if err == nil && removed != 0 && r.present(ctx, id) {
 		err = r.applyFor(ctx, id, "abandon", removed, "etcd.vacated")
 	}
 	switch {

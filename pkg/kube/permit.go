@@ -94,11 +94,6 @@ func (k *kube) spareLeadership(ctx context.Context, id string) {
 	k.lastRestarted = id
 }
 
-func (k *kube) connected(id string) bool {
-	minion, _, _ := k.Fleet.Describe(id)
-	return minion.GetConnected()
-}
-
 // probeGuarded implements gate.Probe.
 func (k *kube) probeGuarded(ctx context.Context, service gate.Service) gate.Health {
 	time.Sleep(time.Until(k.started.Add(settleAfterStart)))

@@ -29,12 +29,12 @@ func (k *kube) reconfigure(ctx context.Context, s *orchestrate.Step, args *recon
 	nodes := s.View.Cluster.WithRole(plan.Roles()...)
 	var away, failed []string
 	for i, err := range forEach(nodes, atOnce, func(node *hakubev1.ClusterNode) error {
-		if !k.serving(node.GetId()) {
+		if !k.servingSoon(ctx, node.GetId()) {
 			return errAway
 		}
 		return s.Apply(ctx, node.GetId(), orchestrate.Part{Name: "peers", SLS: []string{peerStates}, Timeout: args.Timeout})
 	}) {
-		if id := nodes[i].GetId(); err != nil && !k.serving(id) {
+		if id := nodes[i].GetId(); err != nil && !k.servingSoon(ctx, id) {
 			away = append(away, id)
 		} else if err != nil {
 			failed = append(failed, id+": "+err.Error())
@@ -58,5 +58,3 @@ func onReturn(away []string) string {
 }
 
 var errAway = errors.New("it is away")
-
-func (k *kube) serving(id string) bool { return k.connected(id) && k.Locks.Slot(id) == nil }

@@ -26,6 +26,9 @@ func (k *kube) applyAPIServers(ctx context.Context, s *orchestrate.Step, onlyMis
 	if onlyMissed {
 		masters = slices.DeleteFunc(slices.Clone(masters), func(node *hakubev1.ClusterNode) bool { return !k.missedAPIUpdate(node.GetId()) })
 	}
+	for _, node := range masters {
+		k.present(ctx, node.GetId()) // or the probes would find it down
+	}
 	health := now.probeAll(ctx, apiServer, masters)
 	// Those that are down go first, since the others' permits wait for them.
 	for _, down := range []bool{true, false} {
@@ -33,7 +36,7 @@ func (k *kube) applyAPIServers(ctx context.Context, s *orchestrate.Step, onlyMis
 			id := node.GetId()
 			if down != (health[i] != nil) {
 				continue
-			} else if !k.serving(id) {
+			} else if !k.servingSoon(ctx, id) {
 				away = append(away, id)
 				continue
 			}

@@ -53,7 +53,7 @@ func (k *kube) removeNode(ctx context.Context, s *orchestrate.Step, args *remova
 }
 
 func (k *kube) clean(ctx context.Context, s *orchestrate.Step, args *removalArgs) error {
-	if args.Force && !k.connected(args.Node) {
+	if args.Force && !k.present(ctx, args.Node) {
 		return errors.New("it is not connected")
 	}
 	s.Waiting("cleaning " + args.Node)

@@ -112,6 +112,7 @@ func (c cluster) carryOut(t *testing.T, s chaos.Schedule, attempts *int) {
 	if last := r.Attempts[len(r.Attempts)-1]; !last.Succeeded {
 		t.Fatalf("after healing, %q does not finish: %s", last.Command, last.Error)
 	}
+	r.awaitCatchUp(t)
 	r.awaitHealth(t)
 	r.finishRecording(t)
 	for _, breach := range r.Judge() {

@@ -134,3 +134,16 @@ func (p *progress) now(n int) (_ *hakubev1.Run, reached time.Time, trouble strin
 	}
 	return p.header, p.reached[n], p.header.GetError() + trouble
 }
+
+// awaitCatchUp gives the master time for the API server of a node that was away during a removal.
+func (r *recording) awaitCatchUp(t *testing.T) {
+	if r.Schedule.Work != chaos.Removal && r.Schedule.Work != chaos.DeadRemoval {
+		return
+	}
+	for _, host := range r.nodes {
+		if slices.Contains(masters, host) {
+			r.once(t, host, "grep -q 'etcd-servers=.*"+r.address(t, "w1")+":' /etc/systemd/system/kube-apiserver.service")
+		}
+	}
+	r.once(t, chaos.Admin, "hkmaster orch list >/run/runs; ! grep -w running /run/runs")
+}
