@@ -6,7 +6,7 @@ SOURCE_DATE_EPOCH ?= $(shell test -e .git && git log -1 --format=%ct 2>/dev/null
 LDFLAGS := -s -w -X github.com/hakube/hakube/pkg/internal/version.release=$(VERSION)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=HKLAB_DIR,HKLAB_CACHE,HK_BIN env "PATH=$$PATH")
 FUZZTIME ?= 20s
-# How often "make bench" takes each figure.
+# How often "make bench" takes each figure of its table.
 ROUNDS ?= 3
 TAGS := e2e,long,chaos,soak,browser,terraform
 PREFIX ?= /usr/local
@@ -28,8 +28,8 @@ manuals = GOOS= GOARCH= SOURCE_DATE_EPOCH=$(SOURCE_DATE_EPOCH) go run -ldflags '
 # minions ARCHS FOLDER
 minions = for arch in $(1); do GOOS=linux GOARCH=$$arch go build -ldflags '$(LDFLAGS)' -o $(2)/hkminion-$$arch ./cmd/minion || exit 1; done
 
-# measure SUDO PATTERN TIMES
-measure = cd test/bench && HK_BIN=$(CURDIR)/bin $(1) ../../bin/bench.test -test.run '^$$' -test.bench '$(2)' -test.benchtime $(3) -test.count $(ROUNDS) \
+# measure SUDO PATTERN TIMES ROUNDS
+measure = cd test/bench && HK_BIN=$(CURDIR)/bin $(1) ../../bin/bench.test -test.run '^$$' -test.bench '$(2)' -test.benchtime $(3) -test.count $(4) \
 	>>../../bin/bench.txt || { tail -n 50 ../../bin/bench.txt; exit 1; }
 
 # All that "make install" needs.
@@ -130,9 +130,11 @@ fuzz:
 bench: lab-tools
 	go test -c -tags e2e -o bin/bench.test ./test/bench
 	rm -f bin/bench.txt
-	$(call measure,$(SUDO),Bootstrap|SecondRun|Update,1x)
-	$(call measure,,Ping30|Step|Idle|Fleet|Transfers|ExternalBus|States,1x)
-	$(call measure,,Fetch,20x)
+	$(call measure,$(SUDO),Bootstrap|SecondRun,1x,$(ROUNDS))
+	$(call measure,$(SUDO),Update,1x,1)
+	$(call measure,,Ping30|Step|Idle|Fleet,1x,$(ROUNDS))
+	$(call measure,,Transfers|ExternalBus|States,1x,1)
+	$(call measure,,Fetch,20x,$(ROUNDS))
 	go test -run '^$$' -bench 'Growth|Render|Search' -count $(ROUNDS) ./pkg/kube ./pkg/master ./test/states >>bin/bench.txt
 	grep '^Benchmark.* ' bin/bench.txt
 	go run ./test/bench/table <bin/bench.txt

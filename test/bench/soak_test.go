@@ -77,7 +77,7 @@ func TestSoak(t *testing.T) {
 			t.Error(err)
 		} else {
 			early, late := g.ends()
-			t.Logf("%s: %.2f, then %.2f", g.name, early, late)
+			t.Logf("%s: %.2f, then %.2f; at most %.2f", g.name, early, late, slices.Max(g.samples))
 		}
 	}
 }
@@ -128,6 +128,7 @@ func (s *soak) sample() {
 	s.note("the master's open files", 3, metrics("process_open_fds"))
 	s.note("the master's heap goal, in MiB", 1, metrics("go_memstats_next_gc_bytes")/mebibyte)
 	s.note("the master's anonymous MiB", 3, s.master.Anonymous())
+	s.note("the master's database, in MiB", 0.8, s.sizeOf(filepath.Join(s.master.DataDir, "master.db")))
 	s.note("the master's folder, in MiB", 0.8, s.sizeOf(s.master.DataDir))
 	s.note("an hkminion's anonymous MiB", 2, s.steady.Anonymous())
 
@@ -167,8 +168,8 @@ func (s *soak) scrape() func(metric string) float64 {
 }
 
 // sizeOf counts blocks, since the length of the database doubles long before it is filled.
-func (s *soak) sizeOf(dir string) (mebibytes float64) {
-	hktest.Check(s.t, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+func (s *soak) sizeOf(path string) (mebibytes float64) {
+	hktest.Check(s.t, filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
