@@ -86,6 +86,12 @@ func (c cluster) awaitHealth(t *testing.T) {
 	c.Await(t, "a healthy cluster", patience, func() error { return c.hk("status").Err() })
 }
 
+// awaitDNSPods is for tests that then compare processes: a run ends at the first answer of DNS, while other pods may still start.
+func (c cluster) awaitDNSPods(t *testing.T) {
+	t.Helper()
+	c.Kubectl(t, "rollout", "status", "-n", "kube-system", "deployment/coredns", "--timeout", patience.String())
+}
+
 func decode(t *testing.T, text string, into any) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(text), into); err != nil {

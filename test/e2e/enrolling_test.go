@@ -44,6 +44,7 @@ func TestEnrolling(t *testing.T) {
 	t.Run("cluster", func(t *testing.T) {
 		c.converge(t)
 		c.wantReady(t)
+		c.awaitDNSPods(t)
 	})
 	t.Run("update", c.checkMinionUpdate)
 	t.Run("bad updates", c.checkBadMinionUpdates)

@@ -116,6 +116,7 @@ rm "$1"/*/hk*-a??64 "$1"/old/*.rpm`, dist)
 	c.enrolByHand(t, "systemctl start hkminion")
 	c.converge(t)
 	c.wantReady(t)
+	c.awaitDNSPods(t)
 
 	t.Run("files", func(t *testing.T) {
 		wantText(t, c.Sh(t, "admin", `dpkg --verify hkmaster; /usr/lib/hakube/hkminion-* --version; zcat /usr/share/man/man1/hkmaster-orch-run.1.gz
