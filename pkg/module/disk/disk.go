@@ -95,7 +95,7 @@ func (a *folderArgs) requireIdle(id string) error {
 	all, err := mountinfo.GetMounts(nil)
 	if err == nil && slices.ContainsFunc(all, func(m *mountinfo.Info) bool { return uses(m, a.Name) }) {
 		return fmt.Errorf("containers are running from %[1]s, so its disk cannot change now: run \"hkmaster node maintenance %[2]s on\", "+
-			"\"hkmaster run %[2]s state.apply hakube.stop\", \"hkmaster run %[2]s state.apply hakube\" and \"hkmaster node maintenance %[2]s off\"", a.Name, id)
+			"\"hkmaster run %[2]s state.apply hakube.stop\", \"hkmaster orch run kubernetes\" and \"hkmaster node maintenance %[2]s off\"", a.Name, id)
 	}
 	return err
 }
