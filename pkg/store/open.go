@@ -58,7 +58,8 @@ func damaged(path string, how error) error {
 }
 
 func open(path string, readOnly bool) (*bolt.DB, error) {
-	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistMapType, ReadOnly: readOnly})
+	// The array gives out the lowest free pages. The map splits any span, so that no state tree fits and the file keeps growing.
+	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, FreelistType: bolt.FreelistArrayType, ReadOnly: readOnly})
 	switch {
 	case err == nil:
 		return db, nil
