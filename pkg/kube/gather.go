@@ -2,6 +2,8 @@ package kube
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hakube/hakube/pkg/artifact"
@@ -41,6 +43,22 @@ func (k *kube) gather(ctx context.Context, refs []artifact.Ref, s settings.Setti
 		}
 	}
 	return list, problems
+}
+
+// uncompared warns of artifacts that the nodes already have but the store lacks, as after a restore of the master.
+func uncompared(previous, next *hakubev1.ClusterMap) []string {
+	count := 0
+	for _, a := range next.GetArtifacts() {
+		if a.GetDigest() == "" && slices.ContainsFunc(previous.GetArtifacts(), func(old *hakubev1.Artifact) bool {
+			return old.GetName() == a.GetName() && old.GetVersion() == a.GetVersion() && old.GetArch() == a.GetArch()
+		}) {
+			count++
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf(`the store lacks %d of the cluster's artifacts, which this test counts as changed: run "hkmaster artifact fetch" first`, count)}
 }
 
 func describeArtifact(e artifact.Entry) *hakubev1.Artifact {

@@ -67,6 +67,7 @@ func (k *kube) preflight(ctx context.Context, s *orchestrate.Step, args *preflig
 	if problems = append(problems, missing...); len(problems) > 0 {
 		return "", listProblems("nothing was changed", problems)
 	}
+	p.Warnings = append(p.Warnings, uncompared(previous, p.Map)...)
 	s.Report(p.Describe())
 	if err := errors.Join(s.SetAside(p.Absent...), setPlan(s, p.Map, previous)); err != nil {
 		return "", err

@@ -120,10 +120,14 @@ func (c cluster) checkTakeOver(t *testing.T) {
 
 	wantSame(t, "scheduled backups while the new master is paused", "", c.Sh(t, spare, "ls "+backupDir+" || true"))
 	before := c.processes(t, c.nodes...)
-	var again run
-	result := c.Must(t, spare, "hkmaster", "orch", "run", "kubernetes", "--out", "json")
-	if decode(t, result, &again); again.Changed != 0 {
-		t.Errorf("the restored master changed %d states:\n%s", again.Changed, result)
+	wantText(t, c.Must(t, spare, "hkmaster", "orch", "run", "kubernetes", "--test"), `run "hkmaster artifact fetch" first`)
+	c.Must(t, spare, "hkmaster", "artifact", "fetch")
+	for _, mode := range []string{"--test=true", "--test=false"} {
+		var again run
+		result := c.Must(t, spare, "hkmaster", "orch", "run", "kubernetes", mode, "--out", "json")
+		if decode(t, result, &again); again.Changed != 0 {
+			t.Errorf("with %s, the restored master changed %d states:\n%s", mode, again.Changed, result)
+		}
 	}
 	wantSame(t, "the daemons", before, c.processes(t, c.nodes...))
 	c.awaitScheduledBackup(t, spare)

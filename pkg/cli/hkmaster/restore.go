@@ -78,7 +78,7 @@ func (o operator) printRestored(r backup.Restore, done backup.Restored) error {
 			o.say("The backup's states and pillar were not written out. If you have lost yours, restore again with --replace, --file-root and --pillar-root.")
 		}
 		if len(missing) > 0 {
-			o.say(`These artifacts were not in the backup. The next run fetches them; any that came from "hkmaster artifact add", add again first:`)
+			o.say(`These artifacts were not in the backup. "hkmaster artifact fetch" or the next run gets them; any that came from "hkmaster artifact add", add again first:`)
 			for _, entry := range done.Missing {
 				o.say("  %s", entry.Ref)
 			}
