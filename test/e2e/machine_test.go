@@ -162,6 +162,8 @@ func checkContainerDisk(t *testing.T, c cluster) {
 }
 
 func checkMachineCleaned(t *testing.T, c cluster) {
+	c.Sh(t, "m1", "grep -q =/var/lib/containerd/ /proc/mounts")
+	wantText(t, c.orch(t, 0, "run", "reset", "--test").text, "unmount /var/lib/containerd")
 	c.orch(t, 0, "run", "reset", "--yes")
 	c.wantNoFirewall(t, "m1")
 	left := c.Sh(t, "m1", "findmnt -n /var/lib/containerd || true; grep containerd /etc/fstab || true; find /etc -name '*hakube*.conf' -o -name a.test")

@@ -15,7 +15,13 @@
 
 # After the pods and their folders have gone, and before the machine's own containerd is back.
 containerd's disk:
+    {%- if opts.test %}
+  # A test run has stopped no pod, for which disk.released would refuse.
+  test.succeed_with_changes:
+    - comment: unmount /var/lib/containerd; its images stay on the disk
+    {%- else %}
   disk.released:
+    {%- endif %}
     - name: /var/lib/containerd
     - order: last
     - require_in:
