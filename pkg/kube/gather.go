@@ -47,18 +47,19 @@ func (k *kube) gather(ctx context.Context, refs []artifact.Ref, s settings.Setti
 
 // uncompared warns of artifacts that the nodes already have but the store lacks, as after a restore of the master.
 func uncompared(previous, next *hakubev1.ClusterMap) []string {
-	count := 0
+	var archs []string
 	for _, a := range next.GetArtifacts() {
 		if a.GetDigest() == "" && slices.ContainsFunc(previous.GetArtifacts(), func(old *hakubev1.Artifact) bool {
 			return old.GetName() == a.GetName() && old.GetVersion() == a.GetVersion() && old.GetArch() == a.GetArch()
 		}) {
-			count++
+			archs = append(archs, a.GetArch())
 		}
 	}
-	if count == 0 {
+	if len(archs) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf(`the store lacks %d of the cluster's artifacts, which this test counts as changed: run "hkmaster artifact fetch" first`, count)}
+	return []string{fmt.Sprintf(`the store lacks %d of the cluster's artifacts, which this test counts as changed: run "hkmaster artifact fetch --arch %s" first`,
+		len(archs), strings.Join(slices.Compact(slices.Sorted(slices.Values(archs))), ","))}
 }
 
 func describeArtifact(e artifact.Entry) *hakubev1.Artifact {

@@ -20,7 +20,7 @@ func TestOnlyArtifactsThatTheClusterHasAreUncompared(t *testing.T) {
 		"a full store":      {withEtcd("3.6.17", "a"), withEtcd("3.6.17", "a"), false},
 		"a restored master": {withEtcd("3.6.17", "a"), withEtcd("3.6.17", ""), true},
 	} {
-		if got := strings.Join(uncompared(c.previous, c.next), "\n"); strings.Contains(got, "lacks 1 ") != c.warns {
+		if got := strings.Join(uncompared(c.previous, c.next), "\n"); strings.Contains(got, "fetch --arch amd64") != c.warns {
 			t.Errorf("%s: %q", name, got)
 		}
 	}

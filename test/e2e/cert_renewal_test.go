@@ -43,6 +43,7 @@ func (c cluster) guardedDaemons(t *testing.T) map[string]string {
 }
 
 func checkNewName(t *testing.T, c cluster) {
+	c.awaitDNSPods(t)
 	before := c.processes(t, c.nodes...)
 	c.keepPillar(t, "name", "api: {server: {extra_sans: [new.example.test]}}")
 	c.converge(t)

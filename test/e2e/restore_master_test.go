@@ -120,7 +120,7 @@ func (c cluster) checkTakeOver(t *testing.T) {
 
 	wantSame(t, "scheduled backups while the new master is paused", "", c.Sh(t, spare, "ls "+backupDir+" || true"))
 	before := c.processes(t, c.nodes...)
-	wantText(t, c.Must(t, spare, "hkmaster", "orch", "run", "kubernetes", "--test"), `run "hkmaster artifact fetch" first`)
+	wantText(t, c.Must(t, spare, "hkmaster", "orch", "run", "kubernetes", "--test"), `run "hkmaster artifact fetch --arch `)
 	c.Must(t, spare, "hkmaster", "artifact", "fetch")
 	for _, mode := range []string{"--test=true", "--test=false"} {
 		var again run

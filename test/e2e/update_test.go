@@ -20,6 +20,7 @@ func TestLongUpgrade(t *testing.T) {
 func versionPillar(version string) string { return "kubernetes: {version: " + version + "}" }
 
 func checkUpgradePlan(t *testing.T, c cluster) {
+	c.awaitDNSPods(t)
 	before := c.processes(t, c.nodes...)
 	for _, version := range []string{"1.35.0", "1.32.0"} {
 		c.setPillar(t, versionPillar(version))
