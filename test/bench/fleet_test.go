@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -30,19 +29,8 @@ const tenStates = `{% set folder = pillar.out ~ '/' ~ grains.id ~ '/app' %}
 
 // BenchmarkFleet measures one master with its embedded bus, and 500 and then 5,000 minions.
 func BenchmarkFleet(b *testing.B) {
-	var base figures
 	for _, size := range []int{500, 5000} {
-		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			found := measureFleet(b, size)
-			found.report(b)
-			if base == nil {
-				base = found
-				return
-			}
-			for _, unit := range []string{"ping-s", "apply-s", "restart-s", "master-peak-MiB"} {
-				b.ReportMetric(found[unit]/base[unit], strings.TrimSuffix(strings.TrimSuffix(unit, "-s"), "-MiB")+"-growth")
-			}
-		})
+		b.Run(fmt.Sprint(size), func(b *testing.B) { measureFleet(b, size).report(b) })
 	}
 }
 

@@ -69,9 +69,6 @@ func (s samples) describe(f figure) string {
 	}
 	unit := f.unit[strings.LastIndex(f.unit, "-")+1:]
 	text := short(s.median(f)) + " " + unit
-	if unit == "growth" {
-		text = short(s.median(f)) + "-fold"
-	}
 	if len(all) == 1 {
 		return text + " (one run)"
 	}
@@ -88,7 +85,14 @@ func (s samples) table(rows []row) string {
 	var text strings.Builder
 	text.WriteString("| Work | hakube | Peer | Target | Met |\n|---|---|---|---|---|\n")
 	for _, r := range rows {
-		ours, peer := s.median(r.ours), ""
+		ours, described, peer := s.median(r.ours), s.describe(r.ours), ""
+		if base := (figure{r.base, r.ours.unit}); r.base != "" {
+			if ours /= s.median(base); !math.IsNaN(ours) {
+				described = short(ours) + "-fold, from " + s.describe(base)
+			} else {
+				described = "not run"
+			}
+		}
 		target, margin := short(r.atMost), r.atMost-ours
 		theirs := figure{r.peer, r.ours.unit}
 		if r.peer != "" {
@@ -107,7 +111,7 @@ func (s samples) table(rows []row) string {
 		} else if margin >= 0 {
 			met = "yes"
 		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", r.work, s.describe(r.ours), peer, target, met)
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", r.work, described, peer, target, met)
 	}
 	return text.String()
 }

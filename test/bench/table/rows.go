@@ -7,7 +7,9 @@ type row struct {
 	work string
 	ours figure
 	// peer is the benchmark that gives the same figure for another tool.
-	peer                string
+	peer string
+	// base is a smaller size of the same benchmark. With one, the row is about the growth of the median.
+	base                string
 	atMost, timesFaster float64
 }
 
@@ -32,8 +34,8 @@ var rows = []row{
 	{work: "5,000 minions: ten states", ours: figure{"Fleet/5000", "apply-s"}, atMost: 15},
 	{work: "5,000 minions: all back after a restart", ours: figure{"Fleet/5000", "restart-s"}, atMost: 30},
 	{work: "5,000 minions: the master's peak memory", ours: figure{"Fleet/5000", "master-peak-MiB"}, atMost: 1536},
-	{work: "From 500 to 5,000: `test.ping`", ours: figure{"Fleet/5000", "ping-growth"}, atMost: 12},
-	{work: "From 500 to 5,000: ten states", ours: figure{"Fleet/5000", "apply-growth"}, atMost: 12},
-	{work: "From 500 to 5,000: all back", ours: figure{"Fleet/5000", "restart-growth"}, atMost: 12},
-	{work: "From 500 to 5,000: memory", ours: figure{"Fleet/5000", "master-peak-growth"}, atMost: 12},
+	{work: "From 500 to 5,000: `test.ping`", ours: figure{"Fleet/5000", "ping-s"}, base: "Fleet/500", atMost: 12},
+	{work: "From 500 to 5,000: ten states", ours: figure{"Fleet/5000", "apply-s"}, base: "Fleet/500", atMost: 12},
+	{work: "From 500 to 5,000: all back", ours: figure{"Fleet/5000", "restart-s"}, base: "Fleet/500", atMost: 12},
+	{work: "From 500 to 5,000: memory", ours: figure{"Fleet/5000", "master-peak-MiB"}, base: "Fleet/500", atMost: 12},
 }
