@@ -25,6 +25,9 @@ func main() {
 // figure names one number of a benchmark.
 type figure struct{ benchmark, unit string }
 
+// measure is the end of the unit, such as "s" of "ready-s".
+func (f figure) measure() string { return f.unit[strings.LastIndex(f.unit, "-")+1:] }
+
 // samples are sorted. Times given as ns/op are held in seconds.
 type samples map[figure][]float64
 
@@ -67,8 +70,7 @@ func (s samples) describe(f figure) string {
 	if len(all) == 0 {
 		return "not run"
 	}
-	unit := f.unit[strings.LastIndex(f.unit, "-")+1:]
-	text := short(s.median(f)) + " " + unit
+	text := short(s.median(f)) + " " + f.measure()
 	if len(all) == 1 {
 		return text + " (one run)"
 	}
@@ -93,14 +95,14 @@ func (s samples) table(rows []row) string {
 				described = "not run"
 			}
 		}
-		target, margin := short(r.atMost), r.atMost-ours
+		margin := r.atMost - ours
 		theirs := figure{r.peer, r.ours.unit}
 		if r.peer != "" {
 			peer = r.peerName() + " " + s.describe(theirs)
 		}
 		if r.timesFaster > 0 {
 			ratio := s.median(theirs) / ours
-			target, margin = short(r.timesFaster)+" times as fast", ratio-r.timesFaster
+			margin = ratio - r.timesFaster
 			if !math.IsNaN(ratio) {
 				peer += ": " + short(ratio) + " times ours"
 			}
@@ -111,7 +113,7 @@ func (s samples) table(rows []row) string {
 		} else if margin >= 0 {
 			met = "yes"
 		}
-		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", r.work, described, peer, target, met)
+		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", r.work, described, peer, r.target(), met)
 	}
 	return text.String()
 }

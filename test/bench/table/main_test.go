@@ -22,9 +22,9 @@ BenchmarkPing30/hakube-2        1  40 ping-ms
 	for _, line := range []string{
 		"in place | 24 s (20 to 30) | kubeadm 50 s (one run): 2.08 times ours | 2 times as fast | yes |",
 		"processes | 40 ms (one run) | Salt not run | 50 times as fast | unknown |",
-		"minions: `test.ping` | 1.25 s (one run) |  | 1 | no |",
-		"5,000: `test.ping` | 10-fold, from 0.125 s (one run) |  | 12 | yes |",
-		"5,000: ten states | not run |  | 12 | unknown |",
+		"minions: `test.ping` | 1.25 s (one run) |  | 1 s | no |",
+		"5,000: `test.ping` | 10-fold, from 0.125 s (one run) |  | 12-fold | yes |",
+		"5,000: ten states | not run |  | 12-fold | unknown |",
 	} {
 		if !strings.Contains(table, line) {
 			t.Errorf("no %q in\n%s", line, table)

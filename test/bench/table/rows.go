@@ -1,6 +1,9 @@
 package main
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // row has one target: atMost, in the figure's unit, or timesFaster than the peer.
 type row struct {
@@ -18,6 +21,18 @@ func (r row) peerName() string {
 		return "Salt"
 	}
 	return "kubeadm"
+}
+
+func (r row) target() string {
+	switch {
+	case r.timesFaster == 1:
+		return "no slower"
+	case r.timesFaster > 0:
+		return fmt.Sprint(r.timesFaster, " times as fast")
+	case r.base != "":
+		return fmt.Sprint(r.atMost, "-fold")
+	}
+	return fmt.Sprint(r.atMost, " ", r.ours.measure())
 }
 
 var rows = []row{
