@@ -150,7 +150,9 @@ echo 'deb [trusted=yes] file:/srv/dist/new ./' >/etc/apt/sources.list.d/hakube.l
 		c.Sh(t, "m1", "apt-get purge -y hkminion")
 		c.Sh(t, "admin", "apt-get purge -y hkmaster")
 		for _, host := range []string{"admin", "m1", "w1"} {
-			c.awaitOutput(t, host, "pgrep -l '^hkm'; find /usr /etc/systemd /run/*.sh -name '*hkm[ai]*'; systemctl list-units --all --no-legend 'hkm*'", "")
+			// hk-podnet stays and orders itself after the guard, so systemd lists that name with no unit behind it.
+			c.awaitOutput(t, host, `pgrep -l '^hkm'; find /usr /etc/systemd /run/*.sh -name '*hkm[ai]*'
+systemctl list-units --all --no-legend 'hkm*' | grep -v 'hkminion-guard.service *not-found *inactive'`, "")
 		}
 		wantSame(t, "keys and configuration", kept, c.onEach(t, c.nodes, keptFiles))
 		wantSame(t, "the cluster's daemons", daemons, c.processes(t, c.nodes...))
