@@ -49,9 +49,7 @@ func (k *kube) gather(ctx context.Context, refs []artifact.Ref, s settings.Setti
 func uncompared(previous, next *hakubev1.ClusterMap) []string {
 	var archs []string
 	for _, a := range next.GetArtifacts() {
-		if a.GetDigest() == "" && slices.ContainsFunc(previous.GetArtifacts(), func(old *hakubev1.Artifact) bool {
-			return old.GetName() == a.GetName() && old.GetVersion() == a.GetVersion() && old.GetArch() == a.GetArch()
-		}) {
+		if a.GetDigest() == "" && listsArtifact(previous, plainRef(a)) {
 			archs = append(archs, a.GetArch())
 		}
 	}
@@ -60,6 +58,15 @@ func uncompared(previous, next *hakubev1.ClusterMap) []string {
 	}
 	return []string{fmt.Sprintf(`the store lacks %d of the cluster's artifacts, which this test counts as changed: run "hkmaster artifact fetch --arch %s" first`,
 		len(archs), strings.Join(slices.Compact(slices.Sorted(slices.Values(archs))), ","))}
+}
+
+func listsArtifact(cluster *hakubev1.ClusterMap, ref artifact.Ref) bool {
+	return slices.ContainsFunc(cluster.GetArtifacts(), func(a *hakubev1.Artifact) bool { return plainRef(a) == ref })
+}
+
+// plainRef checks nothing; refOf is for what an operator typed.
+func plainRef(a *hakubev1.Artifact) artifact.Ref {
+	return artifact.Ref{Name: a.GetName(), Version: a.GetVersion(), Arch: a.GetArch()}
 }
 
 func describeArtifact(e artifact.Entry) *hakubev1.Artifact {

@@ -56,7 +56,7 @@ func (k *kube) fetchAll(ctx context.Context, refs []artifact.Ref, cluster settin
 }
 
 func refOf(a *hakubev1.Artifact) (artifact.Ref, error) {
-	ref := artifact.Ref{Name: a.GetName(), Version: a.GetVersion(), Arch: a.GetArch()}
+	ref := plainRef(a)
 	if ref.Name != artifact.Image {
 		ref.Version = strings.TrimPrefix(ref.Version, "v")
 	}

@@ -100,11 +100,7 @@ func (k *kube) gatherEtcd(ctx context.Context, next *hakubev1.ClusterMap, s sett
 	for _, node := range next.WithRole(plan.Etcd) {
 		members = append(members, &hakubev1.ClusterNode{Roles: []string{plan.Etcd}, Arch: node.GetArch(), Versions: node.GetVersions()})
 	}
-	lacking := slices.DeleteFunc(plan.Artifacts(members, settings.Settings{}), func(ref artifact.Ref) bool {
-		return slices.ContainsFunc(next.GetArtifacts(), func(a *hakubev1.Artifact) bool {
-			return ref == artifact.Ref{Name: a.GetName(), Version: a.GetVersion(), Arch: a.GetArch()}
-		})
-	})
+	lacking := slices.DeleteFunc(plan.Artifacts(members, settings.Settings{}), func(ref artifact.Ref) bool { return listsArtifact(next, ref) })
 	if len(lacking) == 0 {
 		return nil
 	}
