@@ -28,7 +28,7 @@ type figure struct{ benchmark, unit string }
 // measure is the end of the unit, such as "s" of "ready-s".
 func (f figure) measure() string { return f.unit[strings.LastIndex(f.unit, "-")+1:] }
 
-// samples are sorted. Times given as ns/op are held in seconds.
+// samples are sorted.
 type samples map[figure][]float64
 
 var resultLine = regexp.MustCompile(`^Benchmark(\S+?)(?:-\d+)?\s+\d+\s+(.*)`)
@@ -46,9 +46,6 @@ func read(output io.Reader) (samples, error) {
 				return nil, fmt.Errorf("not a benchmark's result: %s", lines.Text())
 			}
 			f := figure{match[1], pair[1]}
-			if f.unit == "ns/op" {
-				f.unit, number = "s", number/1e9
-			}
 			found[f] = append(found[f], number)
 			slices.Sort(found[f])
 		}
